@@ -1,0 +1,20 @@
+/* Every limit that users can meet, but for the quotas that objcd takes as options. docs/reliability.md lists them. */
+#pragma once
+
+#include <stdint.h>
+
+#define KIB UINT64_C(1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+#define LIMIT_MESSAGE_BYTES (512 * MIB)
+#define LIMIT_MESSAGE_ELEMENTS (256 * KIB)
+#define LIMIT_MESSAGE_DEPTH 16
+#define LIMIT_TEXT_BYTES (64 * KIB) /* of a text parameter */
+#define LIMIT_NAME_BYTES (16 * KIB) /* of a class, selector, symbol or library name in a pack */
+#define LIMIT_PACK_BYTES (LIMIT_MESSAGE_BYTES - MIB)
+#define LIMIT_PACK_ELEMENTS (4 * MIB)
+#define LIMIT_BATCH_IMAGES (16 * KIB)
+
+#define LIMIT_SCANNER_SECONDS 120
+#define LIMIT_SCANNER_MEMORY (8 * GIB)

@@ -1,0 +1,137 @@
+#include "pack.h"
+
+#include "hash.h"
+#include "wire.h"
+
+#include <inttypes.h>
+
+#define FORMAT "objcd-pack"
+
+/* After the first byte, which counts the map's fields. */
+static const char MAGIC[] = "\xa6"
+                            "format\xaa" FORMAT;
+static const char *const ROLES[] = {"given", "dependency", "unlinked", "searched"};
+
+bool pack_has_magic(Bytes input)
+{
+    return input.size >= sizeof MAGIC && memcmp((const char *)input.data + 1, MAGIC, sizeof MAGIC - 1) == 0;
+}
+
+const char *pack_role_name(PackRole role)
+{
+    return ROLES[role];
+}
+
+bool pack_role_from_name(const char *name, PackRole *role)
+{
+    for (size_t i = 0; i < COUNT_OF(ROLES); i++)
+        if (text_equal(name, ROLES[i])) {
+            *role = (PackRole)i;
+            return true;
+        }
+    return false;
+}
+
+const char *pack_digest(Arena *arena, Bytes content)
+{
+    XXH128_hash_t hash = XXH3_128bits(content.data ? content.data : "", content.size);
+    return arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+}
+
+static Value encode_texts(Arena *arena, const PackTexts *texts)
+{
+    ValueList list = {0};
+    VEC_EACH (text, texts)
+        VEC_PUSH(arena, &list, value_text(*text));
+    return value_list(list);
+}
+
+Bytes pack_encode(Arena *arena, const Pack *pack)
+{
+    ValueList processes = {0}, images = {0};
+    VEC_EACH (process, &pack->processes) {
+        ValueList placements = {0};
+        VEC_EACH (placement, &process->placements)
+            VEC_PUSH(arena, &placements,
+                     MAP_NEW(arena, {"key", value_text(placement->key)}, {"role", value_text(ROLES[placement->role])},
+                             {"image", value_number(placement->image)},
+                             {"resolved", encode_texts(arena, &placement->resolved)}));
+        VEC_PUSH(arena, &processes,
+                 MAP_NEW(arena, {"name", value_text(process->name)}, {"placements", value_list(placements)}));
+    }
+    VEC_EACH (image, &pack->images)
+        VEC_PUSH(arena, &images,
+                 MAP_NEW(arena, {"digest", value_text(pack_digest(arena, *image))}, {"data", value_bytes(*image)}));
+    return wire_encode(arena, MAP_OF({"format", value_text(FORMAT)}, {"version", value_number(PACK_VERSION)},
+                                     {"inputs", encode_texts(arena, &pack->inputs)},
+                                     {"warnings", encode_texts(arena, &pack->warnings)},
+                                     {"processes", value_list(processes)}, {"images", value_list(images)}));
+}
+
+static bool decode_texts(Arena *arena, Value list, PackTexts *texts)
+{
+    ValueList items = value_as_list(list);
+    VEC_EACH (item, &items) {
+        if (item->type != VALUE_TEXT)
+            return false;
+        VEC_PUSH(arena, texts, item->text);
+    }
+    return list.type == VALUE_LIST;
+}
+
+static bool decode_process(Arena *arena, Value map, Pack *pack)
+{
+    PackProcess process = {.name = value_get_text(map, "name")};
+    ValueList placements = value_get_list(map, "placements");
+    Map keys = {0};
+    VEC_EACH (item, &placements) {
+        Value image = value_get(*item, "image");
+        PackPlacement placement = {.key = value_get_text(*item, "key"), .image = (uint32_t)value_as_number(image)};
+        if (!placement.key || !*text_leaf(placement.key) || !map_add(arena, &keys, placement.key) ||
+            image.type != VALUE_NUMBER || image.number >= pack->images.count ||
+            !pack_role_from_name(value_get_text(*item, "role"), &placement.role) ||
+            !decode_texts(arena, value_get(*item, "resolved"), &placement.resolved))
+            return false;
+        VEC_PUSH(arena, &process.placements, placement);
+    }
+    VEC_PUSH(arena, &pack->processes, process);
+    return process.name && process.placements.count;
+}
+
+static int damaged(Error *error, const char *how)
+{
+    return error_set(error, ERROR_INPUT, "the image pack is damaged (%s); make it again with objcctl pack", how);
+}
+
+int pack_decode(Arena *arena, Bytes input, Pack *pack, Error *error)
+{
+    Value map;
+    *pack = (Pack){0};
+    if (!pack_has_magic(input))
+        return error_set(error, ERROR_INPUT, "not an image pack; objcctl pack makes one");
+    int r = wire_decode(arena, input, LIMIT_PACK_ELEMENTS, &map, error);
+    if (r < 0)
+        return r == -ERROR_INVALID ? damaged(error, error->message) : r;
+    uint64_t version = value_get_number(map, "version");
+    if (version > PACK_VERSION)
+        return error_set(error, ERROR_VERSION,
+                         "the image pack has format %" PRIu64 ", from a newer objcd; this one reads format %d", version,
+                         PACK_VERSION);
+    if (!version || !decode_texts(arena, value_get(map, "inputs"), &pack->inputs) ||
+        !decode_texts(arena, value_get(map, "warnings"), &pack->warnings))
+        return damaged(error, "its header");
+    ValueList images = value_get_list(map, "images"), processes = value_get_list(map, "processes");
+    VEC_EACH (image, &images) {
+        Bytes data = value_as_bytes(value_get(*image, "data"));
+        if (!text_equal(value_get_text(*image, "digest"), pack_digest(arena, data)))
+            return damaged(error, "an image does not match its digest");
+        VEC_PUSH(arena, &pack->images, data);
+    }
+    VEC_EACH (process, &processes) {
+        if (value_get_list(*process, "placements").count > LIMIT_BATCH_IMAGES)
+            return error_set(error, ERROR_LIMIT, "over the limit of %d images in a batch", (int)LIMIT_BATCH_IMAGES);
+        if (!decode_process(arena, *process, pack))
+            return damaged(error, "its list of images");
+    }
+    return pack->processes.count ? 0 : damaged(error, "it lists no images");
+}

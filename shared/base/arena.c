@@ -1,0 +1,186 @@
+#include "arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, LARGEST_CHUNK = 1024 * 1024, OWN_CHUNK = 64 * 1024 };
+enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
+
+typedef struct ArenaChunk {
+    struct ArenaChunk *next;
+    size_t size;
+    alignas(max_align_t) char data[];
+} ArenaChunk;
+
+static _Noreturn void unwind(Arena *arena, int reason)
+{
+    if (!arena->unwind)
+        abort();
+    longjmp(*arena->unwind, reason);
+}
+
+void arena_unwind(Arena *arena)
+{
+    unwind(arena, OUT_OF_MEMORY);
+}
+
+int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *error)
+{
+    jmp_buf here;
+    jmp_buf *const outer = arena->unwind;
+    int result;
+    arena->unwind = &here;
+    switch (setjmp(here)) {
+    case 0:
+        result = work(context);
+        break;
+    case OVER_LIMIT:
+        result = error_set(error, ERROR_LIMIT, "this needs more than the limit of %zu MiB of working memory",
+                           arena->limit >> 20);
+        break;
+    default:
+        result = error_set(error, ERROR_SYSTEM, "out of memory");
+    }
+    arena->unwind = outer;
+    return result;
+}
+
+static void charge(Arena *arena, size_t size)
+{
+    if (size > SIZE_MAX / 4)
+        unwind(arena, OUT_OF_MEMORY);
+    if (arena->limit && arena->size + size > arena->limit)
+        unwind(arena, OVER_LIMIT);
+}
+
+static char *add_chunk(Arena *arena, size_t size)
+{
+    charge(arena, size);
+    ArenaChunk *chunk = malloc(sizeof *chunk + size);
+    if (!chunk)
+        unwind(arena, OUT_OF_MEMORY);
+    *chunk = (ArenaChunk){arena->chunks, size};
+    arena->chunks = chunk;
+    arena->size += size;
+    return chunk->data;
+}
+
+static void *take(Arena *arena, size_t size)
+{
+#ifdef OBJCD_SANITIZED
+    return add_chunk(arena, size); /* a malloc for each allocation lets ASan see overruns */
+#endif
+    if (size >= OWN_CHUNK)
+        return add_chunk(arena, size);
+    size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena->next || size > (size_t)(arena->end - arena->next)) {
+        size_t chunk_size = size + (arena->size < LARGEST_CHUNK ? arena->size + FIRST_CHUNK : LARGEST_CHUNK);
+        arena->next = add_chunk(arena, chunk_size);
+        arena->end = arena->next + chunk_size;
+    }
+    arena->next += size;
+    return arena->next - size;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        unwind(arena, OUT_OF_MEMORY);
+    return memset(take(arena, bytes), 0, bytes);
+}
+
+void *arena_copy(Arena *arena, const void *data, size_t size)
+{
+    char *copy = take(arena, size + 1);
+    if (size)
+        memcpy(copy, data, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+char *arena_strdup(Arena *arena, const char *text)
+{
+    return arena_copy(arena, text, strlen(text));
+}
+
+char *arena_printf(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        unwind(arena, OUT_OF_MEMORY);
+    char *text = take(arena, (size_t)length + 1);
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_reset(Arena *arena)
+{
+    ArenaChunk *kept = arena->chunks;
+    if (kept && kept->size <= KEPT_CHUNK && arena->end == kept->data + kept->size)
+        arena->chunks = kept->next;
+    else
+        kept = NULL;
+    arena_free(arena);
+    if (!kept)
+        return;
+    kept->next = NULL;
+    *arena = (Arena){kept, kept->data, kept->data + kept->size, kept->size, arena->limit, arena->unwind};
+}
+
+void arena_free(Arena *arena)
+{
+    for (ArenaChunk *chunk = arena->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(chunk);
+    }
+    *arena = (Arena){.limit = arena->limit, .unwind = arena->unwind};
+}
+
+/* A large array has a chunk to itself, which realloc can grow without copying or leaving the old one behind. */
+static void *grow_own_chunk(Arena *arena, void *items, size_t old_size, size_t size)
+{
+    ArenaChunk **link = &arena->chunks;
+    while (*link && ((*link)->data != items || (*link)->size != old_size || (*link)->data + old_size == arena->end))
+        link = &(*link)->next;
+    if (!*link)
+        return NULL;
+    charge(arena, size - old_size);
+    ArenaChunk *chunk = realloc(*link, sizeof *chunk + size);
+    if (!chunk)
+        unwind(arena, OUT_OF_MEMORY);
+    arena->size += size - old_size;
+    chunk->size = size;
+    *link = chunk;
+    return chunk->data;
+}
+
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size)
+{
+    if (*capacity > UINT32_MAX / 2)
+        unwind(arena, OUT_OF_MEMORY);
+    size_t old_size = *capacity * item_size;
+    uint32_t grown = *capacity ? *capacity * 2 : 4;
+    void *moved = old_size >= OWN_CHUNK ? grow_own_chunk(arena, items, old_size, grown * item_size) : NULL;
+    if (!moved) {
+        moved = take(arena, grown * item_size);
+        if (items)
+            memcpy(moved, items, old_size);
+    }
+    *capacity = grown;
+    return moved;
+}
+
+void vec_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *))
+{
+    if (count > 1)
+        qsort(items, count, item_size, compare);
+}

@@ -1,0 +1,66 @@
+/*
+ * Memory that is freed all at once, and the one growable array.
+ *
+ * Allocation never returns NULL. When memory or the arena's limit runs out, it unwinds to the innermost arena_run()
+ * of this arena, which returns an error. So code under arena_run() keeps whatever else it owns where its caller can
+ * release it. With no arena_run() in progress, running out aborts. A zeroed Arena is empty and has no limit.
+ */
+#pragma once
+
+#include "errors.h"
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+typedef struct Arena {
+    struct ArenaChunk *chunks;
+    char *next, *end;
+    size_t size;  /* bytes taken from malloc */
+    size_t limit; /* 0 for none */
+    jmp_buf *unwind;
+} Arena;
+
+int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *error);
+/* Leaves arena_run() as if memory had run out; for allocators that sit beside the arena. */
+_Noreturn void arena_unwind(Arena *arena);
+
+/* Zeroed, and aligned for any type. */
+__attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, size_t size);
+/* A copy with a NUL after it. */
+__attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *data, size_t size);
+__attribute__((returns_nonnull)) char *arena_strdup(Arena *arena, const char *text);
+__attribute__((format(printf, 2, 3), returns_nonnull)) char *arena_printf(Arena *arena, const char *format, ...);
+/* Forgets every allocation, but keeps a small chunk for the next ones. */
+void arena_reset(Arena *arena);
+void arena_free(Arena *arena);
+
+#define ARENA_NEW(arena, Type) ((Type *)arena_alloc((arena), 1, sizeof(Type)))
+#define ARENA_ARRAY(arena, Type, count) ((Type *)arena_alloc((arena), (count), sizeof(Type)))
+
+/* A zeroed VEC is empty. Pushing can move its items. */
+#define VEC(Type)                                      \
+    struct {                                           \
+        Type *items; /* NOLINT(*-macro-parentheses) */ \
+        uint32_t count, capacity;                      \
+    }
+
+__attribute__((returns_nonnull)) void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size);
+
+#define VEC_PUSH(arena, vec, ...)                                                                   \
+    do {                                                                                            \
+        __typeof__(*(vec)->items) pushed_ = __VA_ARGS__;                                            \
+        if (!(vec)->items || (vec)->count == (vec)->capacity)                                       \
+            (vec)->items = vec_grow((arena), (vec)->items, &(vec)->capacity, sizeof *(vec)->items); \
+        (vec)->items[(vec)->count++] = pushed_;                                                     \
+    } while (0)
+
+/* Declares `item`, a pointer to each item in turn. The body must not push to this VEC. */
+#define VEC_EACH(item, vec) /* NOLINTNEXTLINE(*-macro-parentheses) */ \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; (item) && (item) != (vec)->items + (vec)->count; (item)++)
+
+void vec_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
+#define VEC_SORT(vec, compare) vec_sort((vec)->items, (vec)->count, sizeof *(vec)->items, (compare))

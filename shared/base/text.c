@@ -1,0 +1,107 @@
+#include "text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+const char *text_leaf(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* The length of the character at `text`, or 0 if it is not UTF-8. libc's decoders follow the host's locale. */
+static size_t decode(const unsigned char *text, size_t size, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if ((*code = text[0]) < 0x80)
+        return 1;
+    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+    if (text[0] < 0xc0 || text[0] > 0xf4 || length > size)
+        return 0;
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (text[i] & 0x3fU);
+    }
+    return *code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff) ? 0 : length;
+}
+
+bool text_is_utf8(const char *text, size_t size)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    uint32_t code;
+    for (size_t i = 0, length; i < size; i += length)
+        if (!(length = bytes[i] < 0x80 ? 1 : decode(bytes + i, size - i, &code)))
+            return false;
+    return true;
+}
+
+static bool is_control(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+const char *text_escape(Arena *arena, const char *text)
+{
+    TextBuilder escaped = {0};
+    size_t size = strlen(text), copied = 0;
+    for (size_t i = 0; i < size;) {
+        uint32_t code;
+        size_t length = decode((const unsigned char *)text + i, size - i, &code);
+        if (length && code != '\\' && !is_control(code)) {
+            i += length;
+            continue;
+        }
+        char hex[sizeof "\\xNN"];
+        snprintf(hex, sizeof hex, "\\x%02x", (unsigned char)text[i]);
+        text_add_bytes(arena, &escaped, text + copied, i - copied);
+        text_add(arena, &escaped, hex);
+        copied = ++i;
+    }
+    if (!copied)
+        return text;
+    text_add(arena, &escaped, text + copied);
+    return text_of(&escaped);
+}
+
+bool text_to_number(const char *text, uint64_t *number)
+{
+    bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+    const char *digits = hex ? text + 2 : text;
+    if (!digits[0] || digits[strspn(digits, hex ? "0123456789abcdefABCDEF" : "0123456789")])
+        return false;
+    errno = 0;
+    *number = strtoull(digits, NULL, hex ? 16 : 10);
+    return errno == 0;
+}
+
+void text_add_bytes(Arena *arena, TextBuilder *builder, const void *data, size_t size)
+{
+    while (!builder->items || builder->capacity - builder->count <= size)
+        builder->items = vec_grow(arena, builder->items, &builder->capacity, 1);
+    if (size)
+        memcpy(builder->items + builder->count, data, size);
+    builder->count += (uint32_t)size;
+    builder->items[builder->count] = '\0';
+}
+
+void text_add(Arena *arena, TextBuilder *builder, const char *text)
+{
+    text_add_bytes(arena, builder, text, strlen(text));
+}
+
+void text_add_item(Arena *arena, TextBuilder *builder, const char *separator, const char *text)
+{
+    if (builder->count)
+        text_add(arena, builder, separator);
+    text_add(arena, builder, text);
+}
