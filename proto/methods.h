@@ -1,0 +1,41 @@
+/* Every RPC method and its parameters. Dispatch, validation and api_info all read this one table. */
+#pragma once
+
+#include "value.h"
+
+/* Rises when a release adds methods, options or fields. Nothing is ever taken away. */
+enum { PROTOCOL_LEVEL = 1 };
+
+enum { RPC_REQUEST = 0, RPC_RESPONSE = 1, RPC_NOTIFICATION = 2 };
+
+typedef enum { PARAM_TEXT, PARAM_NUMBER, PARAM_FLAG, PARAM_TEXTS, PARAM_NUMBERS, PARAM_MAP } ParamType;
+
+typedef struct {
+    const char *name;
+    ParamType type;
+} Param;
+
+typedef enum {
+    METHOD_SERVICE, /* about the daemon, the connection or a world as a whole */
+    METHOD_LOOKUP,  /* a resolution, answered at once */
+    METHOD_QUERY,   /* a list of rows from shared/query, under the same name */
+    METHOD_WRITE,   /* changes a world, through the write queue */
+} MethodKind;
+
+typedef struct {
+    const char *name;
+    MethodKind kind;
+    const char *summary;
+    Param params[5];   /* positional and required; ends at the first without a name */
+    Param options[11]; /* likewise */
+} RpcMethod;
+
+extern const RpcMethod RPC_METHODS[];
+extern const size_t RPC_METHOD_COUNT;
+
+const RpcMethod *method_find(const char *name);
+/* Checks a request's parameter list, and gives its parameters and options as one map by name. */
+int method_arguments(Arena *arena, const RpcMethod *method, Value params, Value *arguments, Error *error);
+/* The reverse: a parameter list from such a map. */
+Value method_params(Arena *arena, const RpcMethod *method, Value arguments);
+Value method_describe(Arena *arena, const RpcMethod *method);
