@@ -1,0 +1,281 @@
+/* dyld's part: libraries, symbols, and with them each class's superclass. Links are by address, never by name. */
+#include "steps.h"
+
+typedef struct Export {
+    struct Export *next; /* of the same symbol */
+    LoadedImage *image;
+    const char *forward_symbol;
+    Ref cls;
+    uint32_t forward_ordinal;
+    bool weak;
+} Export;
+
+enum { MAX_FORWARDS = 64, ANY_BATCH = INT32_MAX, CLASS_ON_PATH = 1 << 30 };
+
+const char *class_name_of_symbol(const char *symbol)
+{
+    static const char prefix[] = "_OBJC_CLASS_$_";
+    return text_starts_with(symbol, prefix) ? symbol + sizeof prefix - 1 : symbol;
+}
+
+static Ref local_class(const LoadedImage *image, PackLink link)
+{
+    return link ? image->classes + pack_link_index(link) * (Ref)sizeof(Class) : 0;
+}
+
+static void remember(Loader *loader, Map *set, const char *text)
+{
+    if (!map_get(set, text).number)
+        map_add(&loader->arena, set, arena_strdup(&loader->arena, text));
+}
+
+/* What an earlier image looked for in vain changes that image, so its arrival takes a replay. */
+void bind_add_exports(Loader *loader, LoadedImage *image)
+{
+    Arena *arena = &loader->arena;
+    const PackImage *pack = image->pack;
+    if (map_get(&loader->missing_libraries, text_leaf(image->link.key)).number ||
+        map_get(&loader->missing_libraries, text_leaf(image->link.install_name)).number)
+        loader_request_replay(loader);
+    Export *exports = ARENA_ARRAY(arena, Export, pack->exports.count);
+    for (uint32_t i = 0; i < pack->exports.count; i++) {
+        const PackExport *source = &pack->exports.items[i];
+        const char *symbol = arena_strdup(arena, pack_string(pack, source->symbol));
+        if (map_get(&loader->missing_symbols, symbol).number)
+            loader_request_replay(loader);
+        MapValue *head = map_at(arena, &loader->exports, symbol);
+        const Export *newest = head->pointer;
+        if (newest && newest->image == image)
+            continue;
+        exports[i] = (Export){
+            .next = head->pointer,
+            .image = image,
+            .forward_symbol = source->forward_symbol ? arena_strdup(arena, pack_string(pack, source->forward_symbol)) : symbol,
+            .cls = local_class(image, source->target),
+            .forward_ordinal = source->forward_ordinal,
+            .weak = source->flags & PACK_EXPORT_WEAK,
+        };
+        head->pointer = &exports[i];
+    }
+}
+
+void bind_libraries(Loader *loader, LoadedImage *image)
+{
+    const PackImage *pack = image->pack;
+    Array libraries = WRITER_ARRAY(Library, &loader->writer, pack->libraries.count);
+    EDIT(Image, &loader->writer, image->ref)->libraries = libraries;
+    image->library_count = libraries.count;
+    image->libraries = ARENA_ARRAY(&loader->arena, LoadedImage *, libraries.count);
+    image->library_flags = ARENA_ARRAY(&loader->arena, uint32_t, libraries.count);
+    for (uint32_t i = 0; i < libraries.count; i++) {
+        const PackLibrary *source = &pack->libraries.items[i];
+        LibrarySearch search = {&image->link, pack_string(pack, source->name),
+                                i < image->resolved.count ? value_as_text(image->resolved.items[i]) : NULL};
+        library_search(&loader->libraries, &search);
+        LoadedImage *found = image->libraries[i] = (LoadedImage *)search.best;
+        /* The Swift runtime is the system's, unless the app carries a copy. */
+        bool system = pack_is_system_library(search.name) || (!found && text_starts_with(search.name, "@rpath/libswift"));
+        image->library_flags[i] = source->flags;
+        Library library = {define_string(loader, image, source->name), found ? found->ref : 0,
+                           (source->flags & ~(uint32_t)LIBRARY_SYSTEM) | (system ? LIBRARY_SYSTEM : 0)};
+        EDIT(Library, &loader->writer, libraries.items)[i] = library;
+        if (found)
+            continue;
+        remember(loader, &loader->missing_libraries, text_leaf(search.name));
+        if (search.resolved && *search.resolved)
+            remember(loader, &loader->missing_libraries, text_leaf(search.resolved));
+    }
+}
+
+static const Export *export_of(Loader *loader, const LoadedImage *image, const char *symbol)
+{
+    const Export *export = map_get(&loader->exports, symbol).pointer;
+    while (export && export->image != image)
+        export = export->next;
+    return export;
+}
+
+/* The library's own exports, then what it re-exports, depth-first. Images of batches after `horizon` are not there yet. */
+static const Export *search_library(Loader *loader, LoadedImage *library, const char *symbol, uint32_t horizon)
+{
+    ImageList stack = {0};
+    uint64_t search = ++loader->searches;
+    for (LoadedImage *image = library;; image = stack.items[--stack.count]) {
+        if (image && image->visited != search && image->link.batch <= horizon) {
+            const Export *export = export_of(loader, image, symbol);
+            if (export)
+                return export;
+            image->visited = search;
+            for (uint32_t i = image->library_count; i-- > 0;)
+                if (image->library_flags[i] & PACK_LIBRARY_REEXPORT)
+                    VEC_PUSH(&loader->temp, &stack, image->libraries[i]);
+        }
+        if (!stack.count)
+            return NULL;
+    }
+}
+
+static bool is_loaded_before(const LoadedImage *a, const LoadedImage *b)
+{
+    return a->link.batch != b->link.batch ? a->link.batch < b->link.batch : a->load_position < b->load_position;
+}
+
+/* Flat: the first exporter. Weak: among images with weak definitions, the first strong one, else the first. */
+static const Export *search_everywhere(Loader *loader, const char *symbol, bool coalescing, uint32_t horizon)
+{
+    const Export *best = NULL;
+    for (const Export *export = map_get(&loader->exports, symbol).pointer; export; export = export->next) {
+        if (export->image->link.batch > horizon || (coalescing && !export->image->weak_defines))
+            continue;
+        if (!best || (coalescing && export->weak != best->weak ? best->weak : is_loaded_before(export->image, best->image)))
+            best = export;
+    }
+    return best;
+}
+
+static Ref follow(Loader *loader, const Export *export, uint32_t horizon)
+{
+    for (int hops = 0; export && export->forward_ordinal && hops < MAX_FORWARDS; hops++)
+        export = search_library(loader, export->image->libraries[export->forward_ordinal - 1], export->forward_symbol, horizon);
+    return export ? export->cls : 0;
+}
+
+static Ref resolve_symbol(Loader *loader, LoadedImage *image, const PackBind *bind, uint32_t horizon)
+{
+    const char *symbol = pack_string(image->pack, bind->symbol);
+    Ref cls = 0;
+    if (bind->ordinal == PACK_ORDINAL_WEAK || bind->flags & PACK_BIND_COALESCE)
+        cls = follow(loader, search_everywhere(loader, symbol, true, horizon), horizon);
+    if (cls || (cls = local_class(image, bind->fallback)) || bind->ordinal == PACK_ORDINAL_WEAK)
+        return cls;
+    if (bind->ordinal == PACK_ORDINAL_FLAT)
+        return follow(loader, search_everywhere(loader, symbol, false, horizon), horizon);
+    LoadedImage *library = bind->ordinal > 0                    ? image->libraries[bind->ordinal - 1]
+                           : bind->ordinal == PACK_ORDINAL_SELF ? image
+                                                                : loader->executable;
+    return follow(loader, search_library(loader, library, symbol, horizon), horizon);
+}
+
+static Ref bind_symbol(Loader *loader, LoadedImage *image, const PackBind *bind)
+{
+    Ref cls = resolve_symbol(loader, image, bind, image->link.batch);
+    if (cls)
+        return cls;
+    const char *symbol = pack_string(image->pack, bind->symbol), *name = class_name_of_symbol(symbol);
+    const PackLibrary *library = bind->ordinal > 0 ? &image->pack->libraries.items[bind->ordinal - 1] : NULL;
+    if (!library || bind->flags & PACK_BIND_COALESCE)
+        remember(loader, &loader->missing_symbols, symbol);
+    if ((cls = resolve_symbol(loader, image, bind, ANY_BATCH))) {
+        map_at(&loader->arena, &loader->filled, arena_strdup(&loader->arena, name))->number = cls;
+        return cls;
+    }
+    bool weak = bind->flags & PACK_BIND_WEAK_IMPORT || (library && library->flags & PACK_LIBRARY_WEAK);
+    if ((weak && image->no_weak_imports) || !*name)
+        return 0;
+    return placeholder_for(loader, name, library ? text_leaf(pack_string(image->pack, library->name)) : NULL);
+}
+
+Ref bind_link(Loader *loader, LoadedImage *image, PackLink link)
+{
+    if (!pack_link_is_bind(link))
+        return local_class(image, link);
+    uint32_t index = pack_link_index(link);
+    if (!image->bound[index])
+        image->bound[index] = 1 + bind_symbol(loader, image, &image->pack->binds.items[index]);
+    return image->bound[index] - 1;
+}
+
+static const PackClass *source_of(const LoadedImage *image, Ref cls)
+{
+    return &image->pack->classes.items[(cls - image->classes) / sizeof(Class)];
+}
+
+/* reconcileInstanceVariables. A placeholder's size is 0, so nothing slides beneath it. */
+static void reconcile_instance_variables(Loader *loader, const LoadedImage *image, Class *cls)
+{
+    const PackClass *source = source_of(image, ref_of(VIEW(loader), cls));
+    uint32_t above = cls->superclass ? class_at(loader, cls->superclass)->instance_size : 0, mask = 0;
+    if (source->instance_start >= above)
+        return;
+    for (uint32_t i = 0; i < source->ivars.count; i++)
+        mask |= (UINT32_C(1) << image->pack->ivars.items[source->ivars.first + i].alignment) - 1;
+    uint32_t slide = (above - source->instance_start + mask) & ~mask;
+    cls->instance_size += slide;
+    if (!cls->own)
+        return;
+    Body *body = EDIT(Body, &loader->writer, cls->own);
+    body->slide = slide;
+    for (uint32_t i = 0; i < body->ivars.count; i++)
+        EDIT(Ivar, &loader->writer, body->ivars.items)[i].offset += slide;
+}
+
+/* Its superclass is linked already. */
+static void finish_class(Loader *loader, Ref ref)
+{
+    Class *cls = loader_edit(loader, ref);
+    cls->flags = (cls->flags & ~(uint32_t)CLASS_ON_PATH) | CLASS_LINKED;
+    if (cls->flags & CLASS_STUB)
+        return;
+    /* missingWeakSuperclass */
+    if (cls->superclass ? class_at(loader, cls->superclass)->flags & CLASS_IGNORED : !(cls->flags & CLASS_ROOT)) {
+        cls->flags |= CLASS_IGNORED;
+        return;
+    }
+    reconcile_instance_variables(loader, loader_image_of(loader, ref), cls);
+    /* methodizeClass gives a root metaclass a no-op +initialize, above its own list and below its categories. */
+    if (!cls->superclass && !side_find(VIEW(loader), &cls->sides[SIDE_CLASS], DRAFT(loader)->initialize).list)
+        define_single_method(loader, ref, SIDE_CLASS, BODY_INITIALIZE, "initialize", (Method){0});
+}
+
+static int link_class(Loader *loader, Ref first, RefList *path)
+{
+    for (Ref ref = first; ref && !(class_at(loader, ref)->flags & CLASS_LINKED); ref = class_at(loader, ref)->superclass) {
+        Class *cls = loader_edit(loader, ref);
+        LoadedImage *image = loader_image_of(loader, ref);
+        Ref superclass = cls->flags & CLASS_STUB ? 0 : bind_link(loader, image, source_of(image, ref)->superclass);
+        cls->flags |= CLASS_ON_PATH;
+        VEC_PUSH(&loader->temp, path, ref);
+        if (superclass && class_at(loader, superclass)->flags & CLASS_ON_PATH) {
+            const char *name = loader_class_name(loader, ref);
+            int r = loader_fatal(loader, image, name, arena_printf(&loader->temp, "class %s is its own ancestor, in a cycle of superclasses", name));
+            if (r < 0)
+                return r;
+            superclass = 0;
+        }
+        set_superclass(loader, ref, superclass);
+    }
+    while (path->count)
+        finish_class(loader, path->items[--path->count]);
+    return 0;
+}
+
+static int bind_category(Loader *loader, LoadedImage *image, uint32_t index, RefList *path)
+{
+    Writer *writer = &loader->writer;
+    Ref owner = bind_link(loader, image, image->pack->categories.items[index].target);
+    int r = link_class(loader, owner, path);
+    if (r < 0 || !owner || class_at(loader, owner)->flags & CLASS_IGNORED)
+        return r;
+    Body *body = EDIT(Body, writer, AT(Image, VIEW(loader), image->ref)->categories.items) + index;
+    body->owner = owner;
+    for (int side = SIDE_INSTANCE; side <= SIDE_CLASS; side++)
+        if (body->methods[side])
+            EDIT(MethodList, writer, body->methods[side])->owner = owner;
+    return 0;
+}
+
+int bind_classes(Loader *loader, LoadedImage *image)
+{
+    const PackImage *pack = image->pack;
+    const PackWords *classes[] = {&pack->class_list, &pack->nonlazy_class_list};
+    const PackWords *categories[] = {&pack->category_list, &pack->nonlazy_category_list};
+    RefList path = {0};
+    int r = 0;
+    for (size_t list = 0; list < 2; list++) {
+        for (uint32_t i = 0; r == 0 && i < classes[list]->count; i++)
+            r = link_class(loader, bind_link(loader, image, classes[list]->items[i]), &path);
+        for (uint32_t i = 0; r == 0 && i < categories[list]->count; i++)
+            r = bind_category(loader, image, categories[list]->items[i], &path);
+    }
+    return r;
+}

@@ -1,0 +1,115 @@
+/* `unregister` and `drop`: take things out of the stored operations, and replay what is left. */
+#include "requests.h"
+
+typedef struct {
+    Write *write;
+    const Snapshot *view;
+    Map dependents; /* an Image, to a RefList of the images that are bound to its classes */
+    Map doomed;     /* keys */
+} Removal;
+
+static void add_dependent(Removal *removal, Ref image, Ref cls)
+{
+    Ref needed = cls ? AT(Class, removal->view, cls)->image : 0;
+    if (!needed || needed == image)
+        return;
+    Arena *arena = removal->write->arena;
+    MapValue *entry = map_at_number(arena, &removal->dependents, needed);
+    RefList *list = entry->pointer = entry->pointer ?: ARENA_NEW(arena, RefList);
+    if (!list->count || list->items[list->count - 1] != image)
+        VEC_PUSH(arena, list, image);
+}
+
+static void find_dependents(Removal *removal)
+{
+    const Snapshot *view = removal->view;
+    RefList images = CHAIN_IN_ORDER(Image, removal->write->arena, view, view->commit->images.head);
+    VEC_EACH (ref, &images) {
+        const Image *image = AT(Image, view, *ref);
+        for (uint32_t i = 0; i < image->classes.count; i++)
+            add_dependent(removal, *ref, ITEMS(Class, view, image->classes)[i].superclass);
+        for (uint32_t i = 0; i < image->categories.count; i++)
+            add_dependent(removal, *ref, ITEMS(Body, view, image->categories)[i].owner);
+    }
+}
+
+static int refuse_if_needed(const Removal *removal, Ref image)
+{
+    const Snapshot *view = removal->view;
+    Arena *arena = removal->write->arena;
+    const RefList *dependents = map_get_number(&removal->dependents, image).pointer;
+    TextBuilder names = {0};
+    for (uint32_t i = 0; dependents && i < dependents->count; i++)
+        text_add_item(arena, &names, ", ", image_label(view, dependents->items[i]));
+    CHAIN_EACH (Class, cls, view, view->commit->allocatedClasses.head)
+        if ((cls->flags & (CLASS_DYNAMIC | CLASS_DISPOSED)) == CLASS_DYNAMIC && cls->superclass &&
+            AT(Class, view, cls->superclass)->image == image)
+            text_add_item(arena, &names, ", ", arena_printf(arena, "the run-time class %s", AT(char, view, cls->name)));
+    if (!names.count)
+        return 0;
+    return error_set(removal->write->error, ERROR_REFUSED,
+                     "%s is still needed (--cascade removes these too): classes or categories are bound to it in %s",
+                     image_label(view, image), names.items);
+}
+
+static void doom(Removal *removal, Ref first)
+{
+    Write *write = removal->write;
+    RefList queue = {0};
+    ValueList removed = {0};
+    VEC_PUSH(write->arena, &queue, first);
+    for (uint32_t i = 0; i < queue.count; i++) {
+        const char *key = AT(char, removal->view, AT(Image, removal->view, queue.items[i])->key);
+        if (!map_add(write->arena, &removal->doomed, key))
+            continue;
+        VEC_PUSH(write->arena, &removed,
+                 MAP_NEW(write->arena, {"image", value_text(image_label(removal->view, queue.items[i]))}, {"key", value_text(key)}));
+        const RefList *dependents = map_get_number(&removal->dependents, queue.items[i]).pointer;
+        for (uint32_t j = 0; dependents && j < dependents->count; j++)
+            VEC_PUSH(write->arena, &queue, dependents->items[j]);
+    }
+    write_report(write, "images", value_list(removed));
+}
+
+/* The other images keep their recorded positions. */
+static void remove_from_batch(const Removal *removal, Operation *operation)
+{
+    Arena *arena = removal->write->arena;
+    ValueList entries = value_get_list(operation->body, "images"), kept = {0};
+    VEC_EACH (entry, &entries)
+        if (!map_get(&removal->doomed, value_get_text(*entry, "key") ?: "").number)
+            VEC_PUSH(arena, &kept, *entry);
+    if (kept.count != entries.count)
+        write_edit(removal->write, operation,
+                   kept.count ? value_merge(arena, operation->body, MAP_OF({"images", value_list(kept)})) : NIL);
+}
+
+int request_unregister(Write *write)
+{
+    Removal removal = {write, write_view(write)};
+    OperationList journal = {0};
+    const Image *image;
+    int r = image_find(write->arena, removal.view, value_get_text(write->arguments, "image"), &image, write->error);
+    if (r < 0)
+        return r;
+    find_dependents(&removal);
+    if (!value_get_bool(write->arguments, "cascade") && (r = refuse_if_needed(&removal, ref_of(removal.view, image))) < 0)
+        return r;
+    doom(&removal, ref_of(removal.view, image));
+    if ((r = write_read_journal(write, &journal)) < 0)
+        return r;
+    VEC_EACH (operation, &journal)
+        remove_from_batch(&removal, operation);
+    write->byte_limit = 0;
+    return write_replay(write, &journal, true);
+}
+
+int request_drop(Write *write)
+{
+    OperationList journal = {0};
+    int r = write_read_journal(write, &journal);
+    VEC_EACH (operation, &journal)
+        write_edit(write, operation, NIL);
+    write->byte_limit = 0;
+    return r < 0 || !journal.count ? r : write_replay(write, &journal, false);
+}

@@ -1,0 +1,67 @@
+/*
+ * A world is a pure function of its stored operations. This is the runtime's face to the server: it turns a request
+ * into edits of those operations and a sealed commit, and does no I/O of its own.
+ *
+ *     world_prepare()  ->  the caller stores the edits  ->  world_accept() or world_abandon()  ->  world_publish()
+ *
+ * One thread at a time may use a world.
+ */
+#pragma once
+
+#include "loader.h"
+
+typedef struct {
+    uint64_t sequence;
+    Bytes body; /* no data means delete */
+    PackTexts digests; /* of the blobs that it needs */
+} Edit;
+
+typedef VEC(Edit) EditList;
+
+typedef struct {
+    const char *digest;
+    Bytes data;
+} Blob;
+
+/* Where the stored operations, in order, and the blobs come from. */
+typedef struct {
+    int (*read_operations)(void *context, Arena *arena, EditList *operations, Error *error);
+    int (*read_blob)(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error);
+    void *context;
+} WorldSource;
+
+typedef struct World {
+    WorldSource source;
+    uint64_t generation;
+    Loader *loader; /* NULL until it is restored, and after a write that spoiled it */
+} World;
+
+typedef struct Write {
+    Arena *arena;
+    const char *method; /* an RPC method of kind METHOD_WRITE, but for `share` */
+    Value arguments;
+    const Pack *pack;  /* for `register` */
+    size_t byte_limit; /* on the world's segment, for a write that adds; 0 for none */
+
+    /* What world_prepare() gives. With no edits, nothing changed. */
+    EditList edits;
+    VEC(Blob) blobs;
+    FieldList result;
+
+    World *world;
+    Error *error;
+    Application call;
+    Loader *replayed; /* takes over if the write is accepted */
+    bool appended;    /* the live loader has it */
+} Write;
+
+/* Replays the stored operations, unless the world has a loader. */
+int world_restore(World *world, Error *error);
+void world_close(World *world);
+
+/* On failure, the write has been abandoned. */
+int world_prepare(World *world, Write *write, Error *error);
+void world_accept(Write *write);
+void world_abandon(Write *write);
+/* Makes the last accepted state visible in its segment, which is returned and may be a new one; NULL if spoiled. */
+Segment *world_publish(World *world);
