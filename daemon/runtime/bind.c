@@ -50,7 +50,8 @@ void bind_add_exports(Loader *loader, LoadedImage *image)
         exports[i] = (Export){
             .next = head->pointer,
             .image = image,
-            .forward_symbol = source->forward_symbol ? arena_strdup(arena, pack_string(pack, source->forward_symbol)) : symbol,
+            .forward_symbol =
+                source->forward_symbol ? arena_strdup(arena, pack_string(pack, source->forward_symbol)) : symbol,
             .cls = local_class(image, source->target),
             .forward_ordinal = source->forward_ordinal,
             .weak = source->flags & PACK_EXPORT_WEAK,
@@ -74,7 +75,8 @@ void bind_libraries(Loader *loader, LoadedImage *image)
         library_search(&loader->libraries, &search);
         LoadedImage *found = image->libraries[i] = (LoadedImage *)search.best;
         /* The Swift runtime is the system's, unless the app carries a copy. */
-        bool system = pack_is_system_library(search.name) || (!found && text_starts_with(search.name, "@rpath/libswift"));
+        bool system =
+            pack_is_system_library(search.name) || (!found && text_starts_with(search.name, "@rpath/libswift"));
         image->library_flags[i] = source->flags;
         Library library = {define_string(loader, image, source->name), found ? found->ref : 0,
                            (source->flags & ~(uint32_t)LIBRARY_SYSTEM) | (system ? LIBRARY_SYSTEM : 0)};
@@ -95,7 +97,8 @@ static const Export *export_of(Loader *loader, const LoadedImage *image, const c
     return export;
 }
 
-/* The library's own exports, then what it re-exports, depth-first. Images of batches after `horizon` are not there yet. */
+/* The library's own exports, then what it re-exports, depth-first. Images of batches after `horizon` are not there yet.
+ */
 static const Export *search_library(Loader *loader, LoadedImage *library, const char *symbol, uint32_t horizon)
 {
     ImageList stack = {0};
@@ -127,7 +130,8 @@ static const Export *search_everywhere(Loader *loader, const char *symbol, bool 
     for (const Export *export = map_get(&loader->exports, symbol).pointer; export; export = export->next) {
         if (export->image->link.batch > horizon || (coalescing && !export->image->weak_defines))
             continue;
-        if (!best || (coalescing && export->weak != best->weak ? best->weak : is_loaded_before(export->image, best->image)))
+        if (!best ||
+            (coalescing && export->weak != best->weak ? best->weak : is_loaded_before(export->image, best->image)))
             best = export;
     }
     return best;
@@ -136,7 +140,8 @@ static const Export *search_everywhere(Loader *loader, const char *symbol, bool 
 static Ref follow(Loader *loader, const Export *export, uint32_t horizon)
 {
     for (int hops = 0; export && export->forward_ordinal && hops < MAX_FORWARDS; hops++)
-        export = search_library(loader, export->image->libraries[export->forward_ordinal - 1], export->forward_symbol, horizon);
+        export = search_library(loader, export->image->libraries[export->forward_ordinal - 1], export->forward_symbol,
+                                horizon);
     return export ? export->cls : 0;
 }
 
@@ -229,7 +234,8 @@ static void finish_class(Loader *loader, Ref ref)
 
 static int link_class(Loader *loader, Ref first, RefList *path)
 {
-    for (Ref ref = first; ref && !(class_at(loader, ref)->flags & CLASS_LINKED); ref = class_at(loader, ref)->superclass) {
+    for (Ref ref = first; ref && !(class_at(loader, ref)->flags & CLASS_LINKED);
+         ref = class_at(loader, ref)->superclass) {
         Class *cls = loader_edit(loader, ref);
         LoadedImage *image = loader_image_of(loader, ref);
         Ref superclass = cls->flags & CLASS_STUB ? 0 : bind_link(loader, image, source_of(image, ref)->superclass);
@@ -237,7 +243,9 @@ static int link_class(Loader *loader, Ref first, RefList *path)
         VEC_PUSH(&loader->temp, path, ref);
         if (superclass && class_at(loader, superclass)->flags & CLASS_ON_PATH) {
             const char *name = loader_class_name(loader, ref);
-            int r = loader_fatal(loader, image, name, arena_printf(&loader->temp, "class %s is its own ancestor, in a cycle of superclasses", name));
+            int r = loader_fatal(
+                loader, image, name,
+                arena_printf(&loader->temp, "class %s is its own ancestor, in a cycle of superclasses", name));
             if (r < 0)
                 return r;
             superclass = 0;

@@ -41,7 +41,8 @@ static Ref find_in_image(const Step *step, const char *key, const char *name)
     Array classes = AT(Image, step->view, image->ref)->classes;
     for (uint32_t i = 0; i < classes.count; i++) {
         const Class *cls = ITEMS(Class, step->view, classes) + i;
-        if ((cls->flags & (CLASS_LINKED | CLASS_IGNORED)) == CLASS_LINKED && text_equal(text_at(step->view, cls->name), name))
+        if ((cls->flags & (CLASS_LINKED | CLASS_IGNORED)) == CLASS_LINKED &&
+            text_equal(text_at(step->view, cls->name), name))
             return ref_of(step->view, cls);
     }
     return 0;
@@ -62,7 +63,9 @@ static int find_target(const Step *step, Value stored, Target *target)
         if (placeholder_is_root(name) || system_class_find(step->view, bytes_of(name)))
             return 0;
     }
-    return target->cls ? 0 : error_set(step->error, ERROR_NOT_FOUND, "no class %s%s%s", name, image ? " in " : "", image ?: "");
+    return target->cls
+               ? 0
+               : error_set(step->error, ERROR_NOT_FOUND, "no class %s%s%s", name, image ? " in " : "", image ?: "");
 }
 
 /* Every change realizes its class. */
@@ -153,7 +156,8 @@ static int allocate_class(const Step *step)
     if (is_under_construction(step, above.cls))
         return error_set(step->error, ERROR_REFUSED, "the superclass %s is allocated but not registered", above.name);
     DynamicClass *dynamic = ARENA_NEW(&loader->arena, DynamicClass);
-    dynamic->realized_superclass = above.name && !(above.cls && class_is_realized(step->view, class_at(loader, above.cls)));
+    dynamic->realized_superclass =
+        above.name && !(above.cls && class_is_realized(step->view, class_at(loader, above.cls)));
     const Class *superclass = MAYBE(Class, step->view, above.name ? use_target(step, &above) : 0);
     dynamic->sequence = step->operation->sequence;
     dynamic->cls = WRITER_ARRAY(Class, step->writer, 1).items;
@@ -188,7 +192,8 @@ static int register_class(const Step *step)
     if (!is_under_construction(step, target.cls))
         return error_set(step->error, ERROR_REFUSED, "%s is already registered", target.name);
     if (class_find_named(step->view, bytes_of(target.name)))
-        return error_set(step->error, ERROR_REFUSED, "an image has taken the name %s since it was allocated", target.name);
+        return error_set(step->error, ERROR_REFUSED, "an image has taken the name %s since it was allocated",
+                         target.name);
     add_named_class(step->loader, target.cls, target.name);
     return 0;
 }
@@ -208,8 +213,10 @@ static int dispose_class(const Step *step)
     Class *cls = loader_edit(loader, target.cls);
     if (class_holds_name(step->view, cls)) {
         if (link_load(&cls->duplicates))
-            return error_set(step->error, ERROR_REFUSED, "an image has a duplicate of %s; unregister it first", target.name);
-        EDIT(Name, step->writer, table_name(step->writer, &DRAFT(loader)->gdb_objc_realized_classes, target.name))->target = 0;
+            return error_set(step->error, ERROR_REFUSED, "an image has a duplicate of %s; unregister it first",
+                             target.name);
+        EDIT(Name, step->writer, table_name(step->writer, &DRAFT(loader)->gdb_objc_realized_classes, target.name))
+            ->target = 0;
     }
     cls->flags |= CLASS_DISPOSED;
     map_at(&loader->arena, &loader->dynamic, target.name)->pointer = NULL;
@@ -239,9 +246,12 @@ static int add_ivar(const Step *step)
     CHAIN_EACH (Body, body, step->view, link_load(&cls->bodies))
         if (body->ivars.count && text_equal(text_at(step->view, ITEMS(Ivar, step->view, body->ivars)->name), name))
             return error_set(step->error, ERROR_REFUSED, "%s already has an ivar named %s", target.name, name);
-    uint64_t mask = (UINT64_C(1) << (alignment & 31)) - 1, offset = (class_instance_size(step->view, cls) + mask) & ~mask;
+    uint64_t mask = (UINT64_C(1) << (alignment & 31)) - 1,
+             offset = (class_instance_size(step->view, cls) + mask) & ~mask;
     if (alignment > 31 || size > UINT32_MAX || offset + size > UINT32_MAX)
-        return error_set(step->error, ERROR_REFUSED, "an ivar of %" PRIu64 " bytes, aligned to 2^%" PRIu64 ", does not fit in 4 GiB", size, alignment);
+        return error_set(step->error, ERROR_REFUSED,
+                         "an ivar of %" PRIu64 " bytes, aligned to 2^%" PRIu64 ", does not fit in 4 GiB", size,
+                         alignment);
     Ref ivar = WRITER_ADD(Ivar, step->writer, intern(step, name), intern(step, value_get_text(step->body, "types")),
                           (uint32_t)offset, (uint32_t)size);
     push_body(step, (Body){.owner = target.cls, .ivars = {ivar, 1}, .instance_size = (uint32_t)(offset + size)});
@@ -280,7 +290,8 @@ static Definition own_definition(const Step *step, const Site *site)
 static void add_given_method(const Step *step, Site *site)
 {
     Method method = {value_get_number(step->body, "implementation"), intern(step, value_get_text(step->body, "types"))};
-    define_single_method(step->loader, use_target(step, &site->target), site->side, BODY_DYNAMIC, site->selector, method);
+    define_single_method(step->loader, use_target(step, &site->target), site->side, BODY_DYNAMIC, site->selector,
+                         method);
 }
 
 /* class_addMethod */
@@ -304,8 +315,8 @@ static void set_implementation(const Step *step, Definition entry, Implementatio
     const MethodList *list = entry.list;
     Bucket *bucket = table_bucket(step->writer, &DRAFT(step->loader)->changes, ref_of(step->view, list), entry.index);
     link_store(&bucket->head, WRITER_ADD(Change, step->writer, link_load(&bucket->head),
-                                         ref_of(step->view, implementation.original.list), implementation.original.index,
-                                         exchanged, implementation.address));
+                                         ref_of(step->view, implementation.original.list),
+                                         implementation.original.index, exchanged, implementation.address));
     if (!class_is_extended(step->view, class_at(step->loader, list->owner), list->side))
         push_body(step, (Body){.owner = list->owner, .sides = (uint16_t)(1 << list->side)});
 }
@@ -313,7 +324,8 @@ static void set_implementation(const Step *step, Definition entry, Implementatio
 static Definition unseen_method(const Step *step, Receiver placeholder, const char *selector, const char *types)
 {
     return define_single_method(step->loader, ref_of(step->view, receiver_class(step->view, placeholder)),
-                                receiver_side(placeholder), BODY_UNSEEN, selector, (Method){.types = intern(step, types)});
+                                receiver_side(placeholder), BODY_UNSEEN, selector,
+                                (Method){.types = intern(step, types)});
 }
 
 /* class_replaceMethod. A placeholder is taken to have the method, unseen. */
@@ -332,14 +344,16 @@ static int replace_method(const Step *step)
         add_given_method(step, &site);
         return 0;
     }
-    report(step, "previous", implementation_row(&step->loader->temp, step->view, definition_implementation(step->view, entry)));
+    report(step, "previous",
+           implementation_row(&step->loader->temp, step->view, definition_implementation(step->view, entry)));
     set_implementation(step, entry, (Implementation){value_get_number(step->body, "implementation")}, false);
     return 0;
 }
 
 static Resolution resolve_site(const Step *step, const Site *site)
 {
-    return resolve(step->view, receiver_of(site->target.cls, site->side), selector_find(step->view, bytes_of(site->selector)));
+    return resolve(step->view, receiver_of(site->target.cls, site->side),
+                   selector_find(step->view, bytes_of(site->selector)));
 }
 
 /* method_exchangeImplementations, of what class_getInstanceMethod finds: that can be a superclass's entry. */

@@ -10,7 +10,8 @@ _Static_assert((int)PACK_LIBRARY_WEAK == LIBRARY_WEAK && (int)PACK_LIBRARY_REEXP
 Ref define_string(Loader *loader, LoadedImage *image, PackString string)
 {
     if (string && !image->strings[string])
-        image->strings[string] = table_intern(&loader->writer, &DRAFT(loader)->strings, pack_string(image->pack, string));
+        image->strings[string] =
+            table_intern(&loader->writer, &DRAFT(loader)->strings, pack_string(image->pack, string));
     return image->strings[string];
 }
 
@@ -51,7 +52,8 @@ static MethodList *new_list(Loader *loader, uint32_t count, int side, Ref owner,
     uint32_t index_size = !body && count > LIST_SCAN_LIMIT ? count + count / 2 : 0;
     size_t size = list_methods_offset(count) + count * sizeof(Method) + index_size * sizeof(uint32_t);
     MethodList *list = EDIT(MethodList, &loader->writer, writer_alloc(&loader->writer, size, alignof(Method)));
-    *list = (MethodList){.count = count, .side = (uint16_t)side, .index_size = index_size, .owner = owner, .body = body};
+    *list =
+        (MethodList){.count = count, .side = (uint16_t)side, .index_size = index_size, .owner = owner, .body = body};
     return list;
 }
 
@@ -139,8 +141,8 @@ static void define_body(Loader *loader, LoadedImage *image, const PackBody *sour
     }
     body->protocols = WRITER_ARRAY(Ref, writer, source->protocols.count);
     for (uint32_t i = 0; i < source->protocols.count; i++)
-        EDIT(Ref, writer, body->protocols.items)[i] =
-            define_string(loader, image, image->pack->protocol_names.items[source->protocols.first + i]);
+        EDIT(Ref, writer, body->protocols.items)
+        [i] = define_string(loader, image, image->pack->protocol_names.items[source->protocols.first + i]);
 }
 
 static void define_own_body(Loader *loader, LoadedImage *image, const PackClass *source, Ref cls)
@@ -153,8 +155,8 @@ static void define_own_body(Loader *loader, LoadedImage *image, const PackClass 
     body->ivars = WRITER_ARRAY(Ivar, writer, source->ivars.count);
     for (uint32_t i = 0; i < source->ivars.count; i++) {
         const PackIvar *ivar = &image->pack->ivars.items[source->ivars.first + i];
-        Ivar defined = {define_string(loader, image, ivar->name), define_string(loader, image, ivar->type), ivar->offset,
-                        ivar->size};
+        Ivar defined = {define_string(loader, image, ivar->name), define_string(loader, image, ivar->type),
+                        ivar->offset, ivar->size};
         EDIT(Ivar, writer, body->ivars.items)[i] = defined;
     }
 }
@@ -259,12 +261,13 @@ static void describe_image(Loader *loader, LoadedImage *image)
     Table *strings = &DRAFT(loader)->strings;
     image->ref = WRITER_ADD(
         Image, writer, .key = writer_text(writer, image->link.key), .digest = writer_text(writer, image->digest),
-        .kind = table_intern(writer, strings, pack_kind_name(pack->kind)), .arch = table_intern(writer, strings, pack->arch),
-        .platform = writer_text(writer, pack->platform), .install_name = writer_text(writer, pack->install_name),
-        .uuid = writer_text(writer, pack->uuid),
+        .kind = table_intern(writer, strings, pack_kind_name(pack->kind)),
+        .arch = table_intern(writer, strings, pack->arch), .platform = writer_text(writer, pack->platform),
+        .install_name = writer_text(writer, pack->install_name), .uuid = writer_text(writer, pack->uuid),
         .flags = (pack->kind == PACK_KIND_EXECUTABLE ? IMAGE_EXECUTABLE : 0) |
                  (pack->flags & PACK_IMAGE_OBJC ? IMAGE_OBJC : 0) | (image->linked ? 0 : IMAGE_UNLINKED) |
-                 (image->role == PACK_ROLE_SEARCHED ? IMAGE_SEARCHED : 0) | (pack->facts & PACK_FACT_METHOD_SIZES ? IMAGE_HAS_METHOD_SIZES : 0) |
+                 (image->role == PACK_ROLE_SEARCHED ? IMAGE_SEARCHED : 0) |
+                 (pack->facts & PACK_FACT_METHOD_SIZES ? IMAGE_HAS_METHOD_SIZES : 0) |
                  (pack->facts & PACK_FACT_SYMBOLS ? IMAGE_HAS_SYMBOLS : 0),
         .batch = image->link.batch, .load_position = image->load_position, .init_position = image->init_position,
         .class_count = pack->class_list.count, .method_count = pack->methods.count,

@@ -42,7 +42,8 @@ void library_search(const LibraryIndex *index, LibrarySearch *search)
 {
     if (search->resolved)
         offer(search, map_get(&index->by_key, search->resolved).pointer, BY_KEY);
-    for (Linkable *image = map_get(&index->by_install_name, search->name).pointer; image; image = image->same_install_name)
+    for (Linkable *image = map_get(&index->by_install_name, search->name).pointer; image;
+         image = image->same_install_name)
         offer(search, image, BY_INSTALL_NAME);
     if (pack_is_system_library(search->name))
         return;

@@ -39,7 +39,8 @@ static void schedule_class_load(Loader *loader, const LoadedImage *image, Ref cl
 {
     if (!cls || class_at(loader, cls)->flags & CLASS_IGNORED)
         return;
-    for (Ref ref = cls; ref && map_add_number(&loader->arena, &loader->loaded, ref); ref = class_at(loader, ref)->superclass)
+    for (Ref ref = cls; ref && map_add_number(&loader->arena, &loader->loaded, ref);
+         ref = class_at(loader, ref)->superclass)
         VEC_PUSH(&loader->temp, path, ref);
     while (path->count) {
         Ref ref = path->items[--path->count];
@@ -54,7 +55,8 @@ static int schedule_category_load(Loader *loader, const LoadedImage *image, cons
     if (!category->owner)
         return 0;
     if (class_at(loader, category->owner)->flags & (CLASS_SWIFT_STABLE | CLASS_STUB)) {
-        const char *name = text_at(VIEW(loader), category->name) ?: "", *cls = loader_class_name(loader, category->owner);
+        const char *name = text_at(VIEW(loader), category->name) ?: "",
+                   *cls = loader_class_name(loader, category->owner);
         return loader_fatal(loader, image, arena_printf(&loader->temp, "%s(%s)", cls, name),
                             arena_printf(&loader->temp,
                                          "category %s of the Swift class %s has a +load method, which aborts Apple's "

@@ -32,8 +32,8 @@ typedef struct {
     unsigned slack;    /* doubles the room that is reserved, so many times */
     int (*fetch)(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error);
     void *context;
-    Map decoded; /* digest to PackImage, for those that the caller has at hand */
-    Map fresh;   /* the keys of the images to trace */
+    Map decoded;     /* digest to PackImage, for those that the caller has at hand */
+    Map fresh;       /* the keys of the images to trace */
     unsigned traced; /* a bit for each Trace */
 
     ValueList traces;
@@ -95,7 +95,7 @@ typedef struct Loader {
     LibraryIndex libraries; /* the linked images */
     Map images;             /* key to LoadedImage, unlinked ones too */
     Map images_by_ref, images_by_label;
-    Map batches;            /* the digest of a batch's inputs, to its LoadedBatch */
+    Map batches; /* the digest of a batch's inputs, to its LoadedBatch */
     LoadedImage *executable;
     const char *system_digest;
 

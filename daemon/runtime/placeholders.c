@@ -71,7 +71,8 @@ Ref placeholder_for(Loader *loader, const char *name, const char *library)
     Ref superclass = superclass_for(loader, name, system), ref = WRITER_ARRAY(Class, writer, 1).items;
     Class *cls = EDIT(Class, writer, ref);
     cls->name = entry + (Ref)offsetof(Name, text);
-    cls->source = system ? ref_of(VIEW(loader), system_class_framework(VIEW(loader), system)) : writer_text(writer, library);
+    cls->source =
+        system ? ref_of(VIEW(loader), system_class_framework(VIEW(loader), system)) : writer_text(writer, library);
     cls->flags = CLASS_KNOWN | CLASS_LINKED | CLASS_PLACEHOLDER | (superclass ? 0 : CLASS_ROOT);
     cls->sides[SIDE_INSTANCE].flags = SIDE_IS_PLACEHOLDER;
     cls->sides[SIDE_CLASS].flags = SIDE_IS_PLACEHOLDER | (superclass ? 0 : SIDE_IS_UNSEEN_ROOT);

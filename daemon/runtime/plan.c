@@ -91,7 +91,8 @@ static void run_initializers_bottom_up(Walk *walk, PlanImage *image)
         image->init_position = walk->initialized++;
 }
 
-int plan_batch(Arena *arena, const LibraryIndex *world, uint32_t replaced_batch, const PlanImageList *images, Error *error)
+int plan_batch(Arena *arena, const LibraryIndex *world, uint32_t replaced_batch, const PlanImageList *images,
+               Error *error)
 {
     PlanImage imaginary = {.libraries = ARENA_ARRAY(arena, PlanLink, images->count)}, *root = &imaginary;
     LibraryIndex batch = {0};

@@ -22,4 +22,5 @@ typedef VEC(PlanImage *) PlanImageList;
  * Fills in the positions of the batch's linked images, given in the order of the inputs. `world` has the images of the
  * other batches, which both walks skip; `replaced_batch`, if not 0, is the one that this batch takes the place of.
  */
-int plan_batch(Arena *arena, const LibraryIndex *world, uint32_t replaced_batch, const PlanImageList *images, Error *error);
+int plan_batch(Arena *arena, const LibraryIndex *world, uint32_t replaced_batch, const PlanImageList *images,
+               Error *error);

@@ -37,8 +37,8 @@ static int read_options(Write *write)
     if (base && !text_equal(base, "builtin") && !text_equal(base, "none"))
         return error_set(write->error, ERROR_INVALID, "the base must be builtin or none, not %s", base);
     if (base && fixed && !text_equal(base, fixed))
-        return error_set(write->error, ERROR_REFUSED, "this world's first batch fixed its base as %s; use another world for %s",
-                         fixed, base);
+        return error_set(write->error, ERROR_REFUSED,
+                         "this world's first batch fixed its base as %s; use another world for %s", fixed, base);
     ValueList traces = value_get_list(write->arguments, "trace");
     VEC_EACH (name, &traces) {
         unsigned trace = 0;
@@ -77,7 +77,8 @@ static int read_images(Registration *registration)
     VEC_EACH (input, &write->pack->inputs)
         text_add_bytes(write->arena, &inputs, *input, strlen(*input) + 1);
     if (inputs.count)
-        registration->inputs = arena_printf(write->arena, "%s.%u", pack_digest(write->arena, (Bytes){inputs.items, inputs.count}), (unsigned)number);
+        registration->inputs = arena_printf(
+            write->arena, "%s.%u", pack_digest(write->arena, (Bytes){inputs.items, inputs.count}), (unsigned)number);
     return 0;
 }
 
@@ -94,7 +95,8 @@ static const PackImage *leading_image(const Registration *registration)
 static int check_architectures(const Registration *registration, const char *arch)
 {
     const Write *write = registration->write;
-    const char *asked = value_get_text(write->arguments, "arch"), *held = text_at(write_view(write), write_view(write)->commit->arch);
+    const char *asked = value_get_text(write->arguments, "arch"),
+               *held = text_at(write_view(write), write_view(write)->commit->arch);
     VEC_EACH (each, &registration->all) {
         const char *key = (*each)->link.key, *own = (*each)->pack->arch;
         if (!is_linked(*each))
@@ -103,8 +105,8 @@ static int check_architectures(const Registration *registration, const char *arc
             return error_set(write->error, ERROR_INPUT, "%s: the pack has only its %s slice, not %s", key, own, asked);
         if (!pack_arch_compatible(own, held ?: arch))
             return error_set(write->error, ERROR_INPUT,
-                             "%s is %s, but %s %s. A world holds one architecture; use another world (-w NAME)", key, own,
-                             held ? "this world is" : "the other images are", held ?: arch);
+                             "%s is %s, but %s %s. A world holds one architecture; use another world (-w NAME)", key,
+                             own, held ? "this world is" : "the other images are", held ?: arch);
     }
     return 0;
 }
@@ -117,7 +119,8 @@ static bool differs(const PlanImage *image, const LoadedImage *stored)
 /* Without dependencies the pack does not say what the app links now, so the stored batch stands. */
 static void find_relaunch(Registration *registration)
 {
-    const LoadedBatch *stored = registration->inputs ? map_get(&registration->loader->batches, registration->inputs).pointer : NULL;
+    const LoadedBatch *stored =
+        registration->inputs ? map_get(&registration->loader->batches, registration->inputs).pointer : NULL;
     if (value_get_bool(registration->write->arguments, "no_deps") && stored && stored->has_dependencies)
         return;
     VEC_EACH (image, &registration->all)
@@ -162,7 +165,8 @@ static const char *system_table(const Registration *registration, const char *pl
 {
     Write *write = registration->write;
     if (write_view(write)->commit->batch_count)
-        return registration->loader->system_digest ? arena_strdup(write->arena, registration->loader->system_digest) : NULL;
+        return registration->loader->system_digest ? arena_strdup(write->arena, registration->loader->system_digest)
+                                                   : NULL;
     if (text_equal(value_get_text(write->arguments, "base"), "none"))
         return NULL;
     Blob blob = {.data = system_classes_for(platform)};
@@ -180,14 +184,16 @@ static int describe_batch(const Registration *registration, const PackImage *lea
         if (is_linked(*image))
             VEC_PUSH(arena, &linked, *image);
     const LoadedBatch *relaunched = registration->relaunched;
-    int r = plan_batch(arena, &registration->loader->libraries, relaunched ? relaunched->number : 0, &linked, write->error);
+    int r =
+        plan_batch(arena, &registration->loader->libraries, relaunched ? relaunched->number : 0, &linked, write->error);
     if (r < 0)
         return r;
     ValueList entries = {0};
     VEC_EACH (each, &registration->batch) {
         const PlanImage *image = *each;
-        Value place = MAP_OF({"key", value_text(image->link.key)}, {"role", value_text(pack_role_name(image->placement->role))},
-                             {"load", value_number(image->load_position)}, {"init", value_number(image->init_position)});
+        Value place =
+            MAP_OF({"key", value_text(image->link.key)}, {"role", value_text(pack_role_name(image->placement->role))},
+                   {"load", value_number(image->load_position)}, {"init", value_number(image->init_position)});
         VEC_PUSH(arena, &entries, value_merge(arena, place, content_of(arena, image)));
     }
     *body = MAP_NEW(arena, {"op", value_text("batch")}, {"inputs", value_text(registration->inputs)},
@@ -242,9 +248,10 @@ static void warn_of_missing_libraries(Write *write, const Image *image, ValueLis
     for (uint32_t i = 0; i < image->libraries.count; i++) {
         const Library *library = ITEMS(Library, view, image->libraries) + i;
         if (!library->image && !(library->flags & (LIBRARY_WEAK | LIBRARY_SYSTEM)))
-            VEC_PUSH(write->arena, warnings,
-                     value_text(arena_printf(write->arena, "%s links %s, which is not there; its classes are placeholders",
-                                             image_label(view, ref_of(view, image)), text_at(view, library->name) ?: "")));
+            VEC_PUSH(
+                write->arena, warnings,
+                value_text(arena_printf(write->arena, "%s links %s, which is not there; its classes are placeholders",
+                                        image_label(view, ref_of(view, image)), text_at(view, library->name) ?: "")));
     }
 }
 
@@ -264,10 +271,11 @@ static void report(const Registration *registration)
         if (!loaded)
             continue;
         const Image *image = AT(Image, view, loaded->ref);
-        VEC_PUSH(write->arena, &images,
-                 MAP_NEW(write->arena, {"image", value_text(image_label(view, loaded->ref))},
-                         {"key", value_text((*each)->link.key)}, {"linked", value_bool(loaded->linked)},
-                         {"action", value_text(map_get(&registration->actions, (*each)->link.key).pointer ?: "unchanged")}));
+        VEC_PUSH(
+            write->arena, &images,
+            MAP_NEW(write->arena, {"image", value_text(image_label(view, loaded->ref))},
+                    {"key", value_text((*each)->link.key)}, {"linked", value_bool(loaded->linked)},
+                    {"action", value_text(map_get(&registration->actions, (*each)->link.key).pointer ?: "unchanged")}));
         if (!loaded->linked)
             continue;
         warn_of_missing_libraries(write, image, &warnings);

@@ -1,4 +1,5 @@
-/* Run-time changes as requests. Their operands are bound here: a stored change names (image, class), never a bare name. */
+/* Run-time changes as requests. Their operands are bound here: a stored change names (image, class), never a bare name.
+ */
 #include "requests.h"
 #include "steps.h"
 
@@ -12,7 +13,8 @@ static int name_class(Write *write, Bytes operand, Value *stored)
     if (cls && cls->flags & CLASS_IGNORED)
         return error_set(write->error, ERROR_REFUSED, "%s was dropped, because its superclass is missing", name);
     const char *key = cls && cls->image ? text_at(view, AT(Image, view, cls->image)->key) : NULL;
-    *stored = value_clone(write->arena, MAP_OF({"name", value_text(cls ? text_at(view, cls->name) : name)}, {"image", value_text(key)},
+    *stored = value_clone(write->arena, MAP_OF({"name", value_text(cls ? text_at(view, cls->name) : name)},
+                                               {"image", value_text(key)},
                                                {"dynamic", value_bool(cls && cls->flags & CLASS_DYNAMIC)}));
     return 0;
 }
@@ -73,7 +75,8 @@ static int forget_class(Write *write, const DynamicClass *dynamic)
     VEC_EACH (operation, &journal) {
         if (operation->sequence != dynamic->sequence)
             continue;
-        Value realize = MAP_NEW(write->arena, {"op", value_text("realize")}, {"class", value_get(operation->body, "superclass")});
+        Value realize =
+            MAP_NEW(write->arena, {"op", value_text("realize")}, {"class", value_get(operation->body, "superclass")});
         write_edit(write, operation, dynamic->realized_superclass ? realize : NIL);
     }
     return write_replay(write, &journal, true);

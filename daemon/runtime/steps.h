@@ -8,10 +8,10 @@
 
 /* loader.c */
 __attribute__((format(printf, 3, 4))) void loader_trace(Loader *loader, Trace trace, const char *format, ...);
-#define TRACE(loader, trace, ...)                                                \
-    do {                                                                         \
-        if ((loader)->tracing && (loader)->call->traced & 1U << (trace))         \
-            loader_trace((loader), (trace), __VA_ARGS__);                        \
+#define TRACE(loader, trace, ...)                                        \
+    do {                                                                 \
+        if ((loader)->tracing && (loader)->call->traced & 1U << (trace)) \
+            loader_trace((loader), (trace), __VA_ARGS__);                \
     } while (0)
 /* What would abort Apple's runtime: an error, or under keep_going a Fault and 0. */
 int loader_fatal(Loader *loader, const LoadedImage *image, const char *subject, const char *message);

@@ -1,8 +1,8 @@
 #include "system_classes.h"
 
-#define EMBED(name)                                                                                          \
+#define EMBED(name)                                                                                               \
     __asm__(".pushsection .rodata\nsystem_classes_" #name ":\n.incbin \"" SYSTEM_CLASSES_DIR "/" #name ".tsv\"\n" \
-            ".byte 0\n.popsection");                                                                         \
+            ".byte 0\n.popsection");                                                                              \
     extern const char system_classes_##name[] __attribute__((visibility("hidden")))
 
 EMBED(ios);

@@ -63,7 +63,8 @@ static void doom(Removal *removal, Ref first)
         if (!map_add(write->arena, &removal->doomed, key))
             continue;
         VEC_PUSH(write->arena, &removed,
-                 MAP_NEW(write->arena, {"image", value_text(image_label(removal->view, queue.items[i]))}, {"key", value_text(key)}));
+                 MAP_NEW(write->arena, {"image", value_text(image_label(removal->view, queue.items[i]))},
+                         {"key", value_text(key)}));
         const RefList *dependents = map_get_number(&removal->dependents, queue.items[i]).pointer;
         for (uint32_t j = 0; dependents && j < dependents->count; j++)
             VEC_PUSH(write->arena, &queue, dependents->items[j]);
@@ -93,7 +94,8 @@ int request_unregister(Write *write)
     if (r < 0)
         return r;
     find_dependents(&removal);
-    if (!value_get_bool(write->arguments, "cascade") && (r = refuse_if_needed(&removal, ref_of(removal.view, image))) < 0)
+    if (!value_get_bool(write->arguments, "cascade") &&
+        (r = refuse_if_needed(&removal, ref_of(removal.view, image))) < 0)
         return r;
     doom(&removal, ref_of(removal.view, image));
     if ((r = write_read_journal(write, &journal)) < 0)

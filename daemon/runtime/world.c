@@ -49,9 +49,10 @@ int write_read_journal(Write *write, OperationList *journal)
         Operation operation = {stored.items[i].sequence};
         r = wire_decode(write->arena, stored.items[i].body, LIMIT_PACK_ELEMENTS, &operation.body, write->error);
         if (r < 0 && r != -ERROR_SYSTEM)
-            return error_set(write->error, ERROR_STORE, "stored operation %" PRIu64 " is damaged: %s", operation.sequence,
-                             write->error->message);
-        operation.required = world->loader && is_batch(operation.body) && !was_skipped(world->loader, operation.sequence);
+            return error_set(write->error, ERROR_STORE, "stored operation %" PRIu64 " is damaged: %s",
+                             operation.sequence, write->error->message);
+        operation.required =
+            world->loader && is_batch(operation.body) && !was_skipped(world->loader, operation.sequence);
         VEC_PUSH(write->arena, journal, operation);
     }
     return r;
@@ -89,9 +90,10 @@ static int apply(Write *write, Loader *loader, OperationList operations)
     if (!writer->full)
         return r;
     if (writer->room == write->byte_limit)
-        return error_set(write->error, ERROR_LIMIT,
-                         "over the limit on segment bytes, which leaves %zu for this world; drop a world, or raise the limit",
-                         write->byte_limit);
+        return error_set(
+            write->error, ERROR_LIMIT,
+            "over the limit on segment bytes, which leaves %zu for this world; drop a world, or raise the limit",
+            write->byte_limit);
     if (writer->room == SEGMENT_MAX_BYTES)
         return error_set(write->error, ERROR_LIMIT, "over the limit of 4 GiB of segment bytes in one world");
     call->slack++;

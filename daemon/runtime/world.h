@@ -12,7 +12,7 @@
 
 typedef struct {
     uint64_t sequence;
-    Bytes body; /* no data means delete */
+    Bytes body;        /* no data means delete */
     PackTexts digests; /* of the blobs that it needs */
 } Edit;
 

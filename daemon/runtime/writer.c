@@ -56,7 +56,8 @@ static void adopt(Writer *writer, Segment *segment)
 int writer_open(Writer *writer, Arena *arena, Error *error)
 {
     Segment *segment;
-    *writer = (Writer){.view = {.commit = &writer->draft, .end = UINT32_MAX}, .used = sizeof(SegmentHeader), .arena = arena};
+    *writer =
+        (Writer){.view = {.commit = &writer->draft, .end = UINT32_MAX}, .used = sizeof(SegmentHeader), .arena = arena};
     if (getentropy(&writer->view.seed, sizeof writer->view.seed) < 0)
         return error_set(error, ERROR_SYSTEM, "cannot get a random seed: %m");
     int r = segment_create(FIRST_SEGMENT_BYTES, &segment, error);
@@ -64,8 +65,13 @@ int writer_open(Writer *writer, Arena *arena, Error *error)
         return r;
     adopt(writer, segment);
     Commit *draft = &writer->draft;
-    Table *tables[] = {&draft->gdb_objc_realized_classes, &draft->placeholder_names, &draft->protocols, &draft->selectors,
-                       &draft->strings, &draft->overrides, &draft->changes};
+    Table *tables[] = {&draft->gdb_objc_realized_classes,
+                       &draft->placeholder_names,
+                       &draft->protocols,
+                       &draft->selectors,
+                       &draft->strings,
+                       &draft->overrides,
+                       &draft->changes};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         *tables[i] = (Table){WRITER_ARRAY(Word, writer, FIRST_TABLE_SLOTS).items, FIRST_TABLE_SLOTS};
     draft->initialize = table_intern(writer, &draft->selectors, "initialize");
