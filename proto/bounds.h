@@ -18,3 +18,14 @@
 
 #define LIMIT_SCANNER_SECONDS 120
 #define LIMIT_SCANNER_MEMORY (8 * GIB)
+#define LIMIT_PIPE_BYTES GIB        /* of an input that is not a file, and so is held in memory */
+#define LIMIT_PLIST_BYTES (4 * MIB) /* of an Info.plist */
+#define LIMIT_FOLDER_DEPTH 128      /* on disk or in an archive */
+
+/* Of a zip or tar file. It may always unpack to the FREE sizes, and beyond them to RATIO times its own size. */
+#define LIMIT_ARCHIVE_ENTRIES 500000
+#define LIMIT_ARCHIVE_NESTING 3
+#define LIMIT_ARCHIVE_RATIO 100
+#define LIMIT_ARCHIVE_FREE_BYTES GIB
+#define LIMIT_ARCHIVE_FREE_CODE_BYTES (256 * MIB)
+#define LIMIT_ARCHIVE_CODE_BYTES (4 * GIB) /* only code is held in memory */

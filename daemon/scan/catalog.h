@@ -1,0 +1,43 @@
+/* What a scan has learnt so far. Each file is read once for each architecture, however many processes load it. */
+#pragma once
+
+#include "describe.h"
+#include "scan.h"
+#include "slices.h"
+
+/* An image, and where it lies. */
+typedef struct {
+    const char *key;
+    File *file; /* NULL if it came in a pack */
+    Description description;
+    uint32_t number; /* 1 + its index in the pack, once something has placed it */
+} Unit;
+
+typedef struct {
+    Arena *arena;
+    const ScanOptions *options;
+    Error *error;
+    Pack *pack;
+    const char *arch; /* of the first process, once it is chosen */
+    Map slices;       /* by File */
+    Map units;        /* by Slice */
+    Map numbers;      /* of the pack's images, by digest */
+    Map warnings;
+} Catalog;
+
+int catalog_slices(Catalog *catalog, File *file, const Slices **slices);
+/* Fails with ERROR_NOT_FOUND if the file is sound but lacks the architecture. */
+int catalog_slice(Catalog *catalog, File *file, const char *arch, const Slice **slice);
+int catalog_unit(Catalog *catalog, File *file, const char *arch, Unit **unit);
+/* One image from object files and static archives. */
+int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit **unit);
+/* Its index in Pack.images, where it is added unless an equal one is there. */
+uint32_t catalog_place(Catalog *catalog, Unit *unit);
+
+void catalog_warn(Catalog *catalog, const char *warning);
+/* Turns the error at hand into a warning. */
+void catalog_pass_over(Catalog *catalog);
+
+/* The architecture to use when nobody chose: a lower rank is better, and ARCH_RANK_OTHER has no claim. */
+enum { ARCH_RANK_OTHER = 3 };
+int arch_rank(const char *arch);

@@ -1,0 +1,22 @@
+/* From the bytes of machine code to an encoded PackImage. It touches no file. */
+#pragma once
+
+#include "macho.h"
+
+typedef struct {
+    const char *name; /* as the user would say it: for messages */
+    const char *leaf; /* the file's own name, which members of an image of objects are named after */
+    Bytes content;    /* one slice */
+} Part;
+
+typedef struct {
+    Bytes encoded;
+    const char *arch, *install_name;
+    PackKind kind;
+    VEC(const char *) libraries, run_paths;
+} Description;
+
+/* The parts are one linked image, or any number of object files and static archives. */
+int describe_image(Arena *arena, const Part *parts, size_t count, Description *description, Error *error);
+/* The same from an image that a pack holds. */
+void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description);

@@ -1,0 +1,16 @@
+/* The symbols that other images can bind to: from the export trie, or from the symbol table where there is none. */
+#pragma once
+
+#include "image.h"
+
+typedef struct {
+    const char *symbol; /* good only during the visit */
+    bool weak;
+    uint64_t address;         /* 0 if it forwards */
+    uint64_t forward_ordinal; /* 0 if it does not */
+    const char *forward_symbol;
+} Export;
+
+void exports_each(Image *image, void (*visit)(void *context, const Export *export), void *context);
+/* Where a pointer leads inside this image, even by way of a bind to one of its own symbols; else 0. */
+uint64_t exports_local_target(Image *image, Pointer pointer);

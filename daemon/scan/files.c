@@ -1,0 +1,265 @@
+#include "files.h"
+
+#include "bounds.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40, READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NOCTTY };
+
+const char *volatile file_in_hand;
+
+File *file_new_disk(Arena *arena)
+{
+    File *top = ARENA_NEW(arena, File);
+    *top = (File){.name = "", .key = "/", .type = FILE_FOLDER, .on_disk = true};
+    return top;
+}
+
+File *file_new_stream(Arena *arena, const char *name, Bytes content)
+{
+    File *file = ARENA_NEW(arena, File);
+    *file = (File){.name = text_leaf(name), .key = name, .given = name, .sniffed = true, .format = format_of(content)};
+    file->content = (Bytes){content.data ? content.data : "", content.size};
+    return file;
+}
+
+static const char *join(Arena *arena, const char *folder, const char *name)
+{
+    return arena_printf(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+File *file_add(Arena *arena, File *folder, const char *name, FileType type)
+{
+    File *file = ARENA_NEW(arena, File);
+    *file = (File){.key = join(arena, folder->key, name), .parent = folder, .type = type};
+    file->name = text_leaf(file->key);
+    file->on_disk = folder->on_disk;
+    file->container = folder->container;
+    map_at(arena, &folder->children_by_name, file->name)->pointer = file;
+    VEC_PUSH(arena, &folder->children, file);
+    return file;
+}
+
+static FileType type_of(mode_t mode)
+{
+    if (S_ISREG(mode))
+        return FILE_REGULAR;
+    if (S_ISDIR(mode))
+        return FILE_FOLDER;
+    return S_ISLNK(mode) ? FILE_LINK : FILE_SPECIAL;
+}
+
+static File *child_of(Arena *arena, File *folder, const char *name)
+{
+    File *child = map_get(&folder->children_by_name, name).pointer;
+    struct stat status;
+    if (child || !folder->on_disk || folder->listed || lstat(join(arena, folder->key, name), &status) < 0)
+        return child;
+    return file_add(arena, folder, name, type_of(status.st_mode));
+}
+
+static const char *link_of(Arena *arena, File *file)
+{
+    char target[PATH_MAX];
+    ssize_t length;
+    if (!file->link && file->on_disk && (length = readlink(file->key, target, sizeof target)) > 0)
+        file->link = arena_copy(arena, target, (size_t)length);
+    return file->link;
+}
+
+static File *walk(Arena *arena, File *file, const char *path, int *links_left)
+{
+    if (!path || (path[0] == '/' && !file->on_disk))
+        return NULL;
+    while (path[0] == '/' && file->parent)
+        file = file->parent;
+    for (size_t length; file && *(path += strspn(path, "/")); path += length) {
+        char name[PATH_MAX];
+        if (file->type != FILE_FOLDER || (length = strcspn(path, "/")) >= sizeof name)
+            return NULL;
+        *(char *)mempcpy(name, path, length) = '\0';
+        if (text_equal(name, ".."))
+            file = file->parent || !file->on_disk ? file->parent : file;
+        else if (!text_equal(name, "."))
+            file = child_of(arena, file, name);
+        if (file && file->type == FILE_LINK)
+            file = (*links_left)-- > 0 ? walk(arena, file->parent, link_of(arena, file), links_left) : NULL;
+    }
+    return file;
+}
+
+File *file_find(Arena *arena, File *folder, const char *path)
+{
+    int links_left = MOST_LINKS;
+    return folder ? walk(arena, folder, path, &links_left) : NULL;
+}
+
+bool file_is_litter(const char *name)
+{
+    return text_starts_with(name, "._") || text_equal(name, "__MACOSX");
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp((*(File *const *)a)->name, (*(File *const *)b)->name);
+}
+
+static int cannot_read(const char *name, Error *error)
+{
+    return error_set(error, ERROR_INPUT, "cannot read %s: %m", name);
+}
+
+int file_list(Arena *arena, File *folder, Error *error)
+{
+    if (folder->listed)
+        return 0;
+    if (folder->on_disk) {
+        const char *shown = file_shown(arena, folder);
+        DIR *stream = opendir(folder->key);
+        if (!stream)
+            return cannot_read(shown, error);
+        for (const struct dirent *entry; (entry = readdir(stream));) {
+            const char *name = entry->d_name;
+            if (text_equal(name, ".") || text_equal(name, "..") || file_is_litter(name))
+                continue;
+            if (entry->d_type != DT_UNKNOWN && !map_get(&folder->children_by_name, name).pointer)
+                file_add(arena, folder, name, type_of(DTTOIF(entry->d_type)));
+            else
+                child_of(arena, folder, name);
+        }
+        closedir(stream);
+    }
+    folder->listed = true;
+    VEC_SORT(&folder->children, compare_names);
+    return 0;
+}
+
+static int map_descriptor(int fd, const char *name, Bytes *content, Error *error)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return cannot_read(name, error);
+    *content = (Bytes){"", (size_t)status.st_size};
+    if (content->size && (content->data = mmap(NULL, content->size, PROT_READ, MAP_PRIVATE, fd, 0)) == MAP_FAILED)
+        return errno != ENOMEM
+                   ? cannot_read(name, error)
+                   : error_set(error, ERROR_LIMIT, "%s needs more than the scanner's limit of %d GiB of memory", name,
+                               (int)(LIMIT_SCANNER_MEMORY / GIB));
+    return 0;
+}
+
+static int read_pipe(Arena *arena, int fd, const char *name, Bytes *content, Error *error)
+{
+    TextBuilder bytes = {0};
+    char block[64 * KIB];
+    for (ssize_t size; (size = read(fd, block, sizeof block));) {
+        if (size < 0)
+            return cannot_read(name, error);
+        if (bytes.count + (uint64_t)size > LIMIT_PIPE_BYTES)
+            return error_set(error, ERROR_LIMIT, "%s is over the limit of %d GiB for a pipe; save it as a file", name,
+                             (int)(LIMIT_PIPE_BYTES / GIB));
+        text_add_bytes(arena, &bytes, block, (size_t)size);
+    }
+    *content = (Bytes){bytes.items, bytes.count};
+    return 0;
+}
+
+int file_open_descriptor(Arena *arena, int fd, const char *name, File **file, Error *error)
+{
+    struct stat status;
+    Bytes content;
+    file_in_hand = name;
+    if (fstat(fd, &status) < 0)
+        return cannot_read(name, error);
+    if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode))
+        return error_set(error, ERROR_INPUT, "%s is a device; give a file, a folder or a pipe", name);
+    int r = S_ISREG(status.st_mode) ? map_descriptor(fd, name, &content, error)
+                                    : read_pipe(arena, fd, name, &content, error);
+    if (r == 0)
+        *file = file_new_stream(arena, name, content);
+    return r;
+}
+
+int file_open_given(Arena *arena, File *disk, const char *path, File **file, Error *error)
+{
+    char real[PATH_MAX];
+    *file = realpath(path, real) ? file_find(arena, disk, real) : NULL;
+    if (*file && (*file)->type != FILE_SPECIAL) {
+        (*file)->given = path;
+        return 0;
+    }
+    const char *key = *file ? (*file)->key : path;
+    file_in_hand = path;
+    int fd = open(path, READ_FLAGS);
+    if (fd < 0)
+        return errno == ENOENT ? error_set(error, ERROR_INPUT, "%s: no such file or folder", path)
+                               : cannot_read(path, error);
+    int r = file_open_descriptor(arena, fd, path, file, error);
+    close(fd);
+    if (r == 0)
+        (*file)->key = key;
+    return r;
+}
+
+Format file_format(File *file)
+{
+    if (file->type != FILE_REGULAR)
+        return FORMAT_OTHER;
+    if (!file->sniffed) {
+        char head[FORMAT_HEAD_BYTES];
+        int fd = open(file->key, READ_FLAGS | O_NONBLOCK);
+        ssize_t size = fd < 0 ? -1 : read(fd, head, sizeof head);
+        if (fd >= 0)
+            close(fd);
+        file->format = size < 0 ? FORMAT_MACHO : format_of((Bytes){head, (size_t)size});
+        file->sniffed = true;
+    }
+    return file->format;
+}
+
+int file_load(Arena *arena, File *file, Bytes *content, Error *error)
+{
+    const char *shown = file_in_hand = file_shown(arena, file);
+    *content = file->content;
+    if (content->data)
+        return 0;
+    if (!file->on_disk)
+        return error_set(error, ERROR_REFUSED, "%s %s", shown, format_refusal(file->format));
+    int fd = open(file->key, READ_FLAGS | O_NONBLOCK);
+    if (fd < 0)
+        return cannot_read(shown, error);
+    int r = map_descriptor(fd, shown, content, error);
+    close(fd);
+    return r;
+}
+
+void file_release(const File *file, Bytes content)
+{
+    if (content.size && content.data != file->content.data)
+        munmap((void *)content.data, content.size);
+}
+
+const char *file_shown(Arena *arena, const File *file)
+{
+    const File *named = file;
+    while (named && !named->given)
+        named = named->parent;
+    if (!named || named == file)
+        return named ? named->given : file->key;
+    const char *rest = file->key + strlen(named->key);
+    return join(arena, named->given, rest + (rest[0] == '/'));
+}
+
+bool file_has_extension(const File *file, const char *extension)
+{
+    const char *dot = strrchr(file->name, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}

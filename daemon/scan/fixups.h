@@ -1,0 +1,21 @@
+/* Turns each of the encodings that linkers have had for pointers into an Image's plain addresses and imports. */
+#pragma once
+
+#include "image.h"
+
+enum { CHAIN_ARM64E = 1 }; /* the pointer format of threaded binds too */
+
+typedef struct {
+    uint16_t format;
+    uint32_t max_valid_pointer; /* of the 32-bit format */
+    VEC(const Import *) imports;
+} ChainRules;
+
+/* LC_DYLD_INFO's bind and weak-bind opcodes. Rebases need no work: such a pointer holds its unslid address. */
+void fixups_apply_opcodes(Image *image, const MachO *macho);
+/* What came before LC_DYLD_INFO, up to Mac OS X 10.5 and iOS 3.0. */
+void fixups_apply_external_relocations(Image *image, const MachO *macho);
+void fixups_apply_chains(Image *image, const MachO *macho);
+void fixups_apply_chain(Image *image, const MachO *macho, const ChainRules *rules, uint64_t address);
+/* Gives each object file of the image its addresses, and resolves the symbols between them as a linker would. */
+void fixups_link_objects(Image *image);

@@ -1,0 +1,36 @@
+/* What a file is, by its first bytes and never by its name, and what to tell someone who gave the wrong thing. */
+#pragma once
+
+#include "text.h"
+
+typedef enum {
+    FORMAT_MACHO,
+    FORMAT_FAT,
+    FORMAT_STATIC_ARCHIVE,
+    FORMAT_CONTAINER, /* zip, or tar with or without compression */
+    FORMAT_PACK,
+    FORMAT_EMPTY,
+    FORMAT_BIG_ENDIAN,
+    FORMAT_BITCODE,
+    FORMAT_LFS_POINTER,
+    FORMAT_ELF,
+    FORMAT_WINDOWS,
+    FORMAT_JAVA_CLASS,
+    FORMAT_TEXT_STUB,
+    FORMAT_SHARED_CACHE,
+    FORMAT_THIN_ARCHIVE,
+    FORMAT_INSTALLER,
+    FORMAT_SCRIPT,
+    FORMAT_OTHER,
+} Format;
+
+enum { FORMAT_HEAD_BYTES = 512 }; /* enough for format_of() */
+
+Format format_of(Bytes head);
+/* Why such a file is not code that can be read, and what to use in its place. It goes on from the file's name. */
+const char *format_refusal(Format format);
+
+static inline bool format_is_code(Format format)
+{
+    return format == FORMAT_MACHO || format == FORMAT_FAT || format == FORMAT_STATIC_ARCHIVE;
+}

@@ -1,0 +1,58 @@
+/*
+ * An image as dyld would leave it in memory, unslid. Bind opcodes, chained fixups and relocations all come down to
+ * this: a pointer is a plain address, or an import. So the metadata has one reader for every kind of file.
+ */
+#pragma once
+
+#include "macho.h"
+
+/* What dyld looks up to fill in a pointer. */
+typedef struct {
+    const char *symbol;
+    int32_t ordinal;
+    uint32_t flags; /* PACK_BIND_* */
+    uint64_t addend;
+    bool rebased; /* the pointer also holds an address, which stands if no image exports the symbol */
+} Import;
+
+typedef struct {
+    uint64_t address;
+    View content;
+    uint8_t *copy;  /* the content, once anything has been written to it */
+    uint8_t *bound; /* a bit for each 4 bytes, set where an import may be; it spares most pointers a look-up */
+} Region;
+
+typedef struct {
+    uint64_t address;
+    const Import *import; /* or NULL */
+} Pointer;
+
+typedef struct {
+    Arena *arena;
+    Guard *guard;
+    uint32_t word_size;
+    VEC(MachO) files;    /* one linked file, or object files in link order */
+    VEC(Region) regions; /* by address */
+    Region *recent;
+    Map imports; /* by the pointer's address */
+    Map exports; /* addresses by symbol; made when first needed */
+    PackImage pack;
+} Image;
+
+void image_add_region(Image *image, uint64_t address, View content);
+/* Call once, after the last image_add_region(). */
+void image_sort_regions(Image *image);
+/* NULL if the file has no bytes for this address. */
+Region *image_find_region(Image *image, uint64_t address);
+
+View image_view(Image *image, uint64_t address, uint64_t size, const char *what);
+const char *image_text(Image *image, uint64_t address);
+Pointer image_pointer(Image *image, uint64_t address);
+
+void image_write(Image *image, uint64_t address, uint64_t value, size_t size);
+/* The import must last as long as the image. */
+void image_bind(Image *image, uint64_t address, const Import *import);
+const Import *image_keep_import(Image *image, Import import);
+
+/* Interns a class, selector, symbol or library name, which a pack limits in length. */
+PackString image_name(Image *image, const char *name);

@@ -1,0 +1,11 @@
+/* Fills an image's pack from its memory. */
+#pragma once
+
+#include "image.h"
+
+#define CLASS_SYMBOL_PREFIX "_OBJC_CLASS_$_"
+
+/* Classes, categories, protocols, selector references, initializers and class exports. */
+void metadata_read(Image *image);
+/* Then what only the symbol table and the function starts know: origins, method sizes and initializers' names. */
+void metadata_annotate(Image *image);

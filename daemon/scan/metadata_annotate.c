@@ -1,0 +1,210 @@
+/* Facts that the runtime never needs but people do. A stripped file lacks some, and its pack says which. */
+#include "metadata.h"
+
+/* The categories whose symbols name one method at one address: a linker can fold equal functions into one. */
+typedef struct Origin {
+    const char *category;
+    struct Origin *next;
+} Origin;
+
+typedef struct {
+    Image *image;
+    Map category_methods; /* a set of addresses */
+    Map origins;          /* by origin_key() */
+    Map unnamed;          /* symbols, by the address of an initializer or stub; UNNAMED until one is seen */
+} Annotator;
+
+static char UNNAMED[] = "";
+
+static const char *origin_key(Arena *arena, uint64_t address, char side, const char *class, size_t class_length,
+                              const char *selector, size_t selector_length)
+{
+    TextBuilder key = {0};
+    char digits[16];
+    for (size_t i = 0; i < sizeof digits; i++)
+        digits[i] = (char)('a' + (address >> 4 * i & 15));
+    text_add_bytes(arena, &key, digits, sizeof digits);
+    text_add_bytes(arena, &key, class, class_length);
+    text_add_bytes(arena, &key, &side, 1);
+    text_add_bytes(arena, &key, selector, selector_length);
+    return text_of(&key);
+}
+
+/* Takes note of a symbol such as -[Class(Category) selector]. */
+static void note_method_symbol(Annotator *annotator, uint64_t address, const char *name)
+{
+    Arena *arena = annotator->image->arena;
+    const char *class = name + 2, *open = class + strcspn(class, "( ");
+    const char *close = *open == '(' ? strstr(open, ") ") : NULL;
+    if (!close || !text_ends_with(close, "]"))
+        return;
+    Origin *origin = ARENA_NEW(arena, Origin);
+    MapValue *first =
+        map_at(arena, &annotator->origins,
+               origin_key(arena, address, name[0], class, (size_t)(open - class), close + 2, strlen(close) - 3));
+    *origin = (Origin){arena_copy(arena, open + 1, (size_t)(close - open - 1)), first->pointer};
+    first->pointer = origin;
+    map_add_number(arena, &annotator->category_methods, address);
+}
+
+static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *member)
+{
+    Image *image = annotator->image;
+    image->guard->subject = macho->name;
+    for (uint32_t i = 0; i < macho->symbol_count; i++) {
+        Symbol symbol = macho_symbol(macho, i);
+        if (!symbol_is_defined(symbol))
+            continue;
+        if (!(symbol.type & N_EXT))
+            image->pack.facts |= PACK_FACT_SYMBOLS;
+        else if (member && !(symbol.flags & N_WEAK_DEF))
+            member->flags &= ~(uint32_t)PACK_MEMBER_ONLY_CATEGORIES;
+        uint8_t first = view_u8(&macho->symbol_names, symbol.name);
+        if (first == '-' || first == '+') {
+            const char *name = macho_symbol_name(macho, symbol);
+            if (name[1] == '[')
+                note_method_symbol(annotator, symbol.address, name);
+        } else if (first == '_' && map_get_number(&annotator->unnamed, symbol.address).pointer) {
+            MapValue *known = map_at_number(image->arena, &annotator->unnamed, symbol.address);
+            if (!text_starts_with(known->pointer, CLASS_SYMBOL_PREFIX))
+                known->pointer = (void *)macho_symbol_name(macho, symbol);
+        }
+    }
+}
+
+/* Each symbol speaks for one method: that of its own category if there is one, else the first that asks. */
+static const char *take_origin(Annotator *annotator, const char *key, const char *stored_name)
+{
+    Origin **first = (Origin **)&map_at(annotator->image->arena, &annotator->origins, key)->pointer, **chosen = first;
+    for (Origin **link = first; *link; link = &(*link)->next) {
+        guard_spend(annotator->image->guard, 1);
+        if (text_equal((*link)->category, stored_name))
+            chosen = link;
+    }
+    Origin *origin = *chosen;
+    if (!origin)
+        return NULL;
+    *chosen = origin->next;
+    return text_equal(origin->category, stored_name) ? NULL : origin->category;
+}
+
+static void set_origins(Annotator *annotator, const PackBody *body, const char *class, const char *stored_name)
+{
+    Image *image = annotator->image;
+    for (int side = 0; side < 2; side++)
+        for (uint32_t i = 0; i < body->methods[side].count; i++) {
+            PackMethod *method = &image->pack.methods.items[body->methods[side].first + i];
+            if (!map_get_number(&annotator->category_methods, method->address).number)
+                continue;
+            const char *selector = pack_string(&image->pack, method->selector);
+            guard_spend(image->guard, strlen(class));
+            const char *key = origin_key(image->arena, method->address, side ? '+' : '-', class, strlen(class),
+                                         selector, strlen(selector));
+            method->origin = image_name(image, take_origin(annotator, key, stored_name));
+        }
+}
+
+static const char *class_in_symbol(const char *symbol)
+{
+    return text_starts_with(symbol, CLASS_SYMBOL_PREFIX) ? symbol + strlen(CLASS_SYMBOL_PREFIX) : "";
+}
+
+static const char *target_name(const PackImage *pack, PackLink link)
+{
+    if (!link)
+        return "";
+    if (pack_link_is_bind(link))
+        return class_in_symbol(pack_string(pack, pack->binds.items[pack_link_index(link)].symbol));
+    return pack_string(pack, pack->classes.items[pack_link_index(link)].name);
+}
+
+static void name_from_symbols(Image *image)
+{
+    PackImage *pack = &image->pack;
+    Annotator annotator = {image};
+    VEC_EACH (initializer, &pack->initializers)
+        map_at_number(image->arena, &annotator.unnamed, initializer->address)->pointer = UNNAMED;
+    VEC_EACH (class, &pack->classes)
+        if (class->body.flags & PACK_CLASS_STUB)
+            map_at_number(image->arena, &annotator.unnamed, class->address)->pointer = UNNAMED;
+    VEC_EACH (category, &pack->categories)
+        if (category->body.member)
+            pack->members.items[category->body.member - 1].flags |= PACK_MEMBER_ONLY_CATEGORIES;
+    for (uint32_t i = 0; i < image->files.count; i++)
+        read_symbols(&annotator, &image->files.items[i], pack->members.count ? &pack->members.items[i] : NULL);
+
+    VEC_EACH (initializer, &pack->initializers)
+        initializer->symbol =
+            pack_intern(image->arena, pack, map_get_number(&annotator.unnamed, initializer->address).pointer);
+    VEC_EACH (class, &pack->classes)
+        if (class->body.flags & PACK_CLASS_STUB)
+            class->name =
+                image_name(image, class_in_symbol(map_get_number(&annotator.unnamed, class->address).pointer));
+    if (!annotator.category_methods.count)
+        return;
+    VEC_EACH (category, &pack->categories)
+        set_origins(&annotator, &category->body, target_name(pack, category->target),
+                    pack_string(pack, category->name));
+    VEC_EACH (class, &pack->classes)
+        set_origins(&annotator, &class->body, pack_string(pack, class->name), NULL);
+}
+
+typedef VEC(uint64_t) Addresses;
+
+/* The index of the first boundary above the address. Methods mostly come in address order, so try `guess` first. */
+static uint32_t boundary_after(const Addresses *boundaries, uint64_t address, uint32_t guess)
+{
+    uint32_t low = 0, high = boundaries->count;
+    if (guess && guess < high && boundaries->items[guess - 1] <= address && address < boundaries->items[guess])
+        return guess;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (boundaries->items[middle] <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const Section *section_at(Image *image, const MachO *macho, uint64_t address)
+{
+    guard_spend(image->guard, macho->sections.count);
+    VEC_EACH (section, &macho->sections)
+        if (address - section->address < section->size)
+            return section;
+    return NULL;
+}
+
+static void measure_methods(Image *image, const MachO *macho)
+{
+    uint64_t mask = macho->cpu == CPU_ARM ? ~UINT64_C(1) : UINT64_MAX; /* the Thumb bit */
+    Addresses starts = {0};
+    View deltas = macho->function_starts;
+    for (uint64_t address = macho->base_address, delta; deltas.size && (delta = view_take_uleb(&deltas));)
+        VEC_PUSH(image->arena, &starts, (address += delta) & mask);
+    if (!starts.count)
+        return;
+    image->pack.facts |= PACK_FACT_METHOD_SIZES;
+    const Section *section = NULL;
+    uint32_t next = 0;
+    VEC_EACH (method, &image->pack.methods) {
+        uint64_t address = method->address & mask;
+        if (!section || address - section->address >= section->size)
+            section = address ? section_at(image, macho, address) : NULL;
+        if (!section)
+            continue;
+        uint64_t size = section->size - (address - section->address);
+        next = boundary_after(&starts, address, next + 1);
+        if (next < starts.count && starts.items[next] - address < size)
+            size = starts.items[next] - address;
+        method->size = size <= UINT32_MAX ? (uint32_t)size : 0;
+    }
+}
+
+void metadata_annotate(Image *image)
+{
+    name_from_symbols(image);
+    if (image->pack.kind != PACK_KIND_OBJECTS)
+        measure_methods(image, image->files.items);
+}
