@@ -1,0 +1,90 @@
+/*
+ * A command describes itself once. Parsing, --help, the manual page and the completions all read that description.
+ * Each command is defined beside its code, declared here, and listed in command.c.
+ */
+#pragma once
+
+#include "value.h"
+
+typedef struct Context Context;
+
+typedef enum { EXIT_CLEAN, EXIT_FINDINGS, EXIT_ERROR, EXIT_UNKNOWN } ExitStatus;
+
+typedef enum {
+    ARGUMENT_FLAG,
+    ARGUMENT_TEXT,
+    ARGUMENT_PATH,    /* text, which shells complete as a file */
+    ARGUMENT_NUMBER,  /* decimal, or hexadecimal after 0x */
+    ARGUMENT_ADDRESS, /* hexadecimal, with or without 0x, as debuggers and crash reports print it */
+    ARGUMENT_NUMBERS, /* a list, written with commas */
+} ArgumentType;
+
+enum {
+    ARGUMENT_REPEATS = 1,  /* its value is a list */
+    ARGUMENT_OPTIONAL = 2, /* of an operand */
+    ARGUMENT_REQUIRED = 4, /* of an option */
+};
+
+/* An operand or an option. Its value is in Context.arguments under its name, with _ for -, as in the RPC method. */
+typedef struct {
+    const char *name;
+    ArgumentType type;
+    const char *metavar; /* PATH; NULL for a flag */
+    const char *help;    /* of an option: a phrase with no capital and no full stop */
+    char letter;         /* of an option that has a short form */
+    unsigned flags;
+    const char *choices; /* the only values, with spaces between them */
+} Argument;
+
+/* Options that several commands share. */
+enum {
+    OPTIONS_FILE = 1, /* -f PATH, which context_world() obeys */
+    OPTIONS_SCAN = 2, /* --arch, --platform, --no-deps */
+    OPTIONS_LOAD = 4, /* --base, --no-weak-imports */
+    OPTIONS_INPUT = OPTIONS_SCAN | OPTIONS_LOAD,
+    OPTIONS_QUERY = OPTIONS_FILE | OPTIONS_INPUT,
+};
+
+typedef struct Command {
+    const char *name;
+    const char *summary;     /* a phrase of at most 60 characters, with no full stop */
+    const char *description; /* sentences on one line; \n starts a paragraph */
+    const char *example;     /* what follows "objcctl "; \n separates several */
+    Argument operands[4];    /* ends at the first without a name; only the last may repeat or be optional */
+    Argument options[8];     /* likewise; one of these hides a shared option of the same name */
+    unsigned shared_options;
+    /* Returns an ExitStatus, or a negated ErrorCode, which is printed and gives EXIT_ERROR. */
+    int (*run)(Context *context);
+} Command;
+
+typedef struct {
+    const char *title;
+    const Command *commands[16]; /* ends at the first NULL */
+} CommandGroup;
+
+typedef VEC(const Command *) CommandList;
+typedef VEC(const Argument *) ArgumentList;
+
+/* Each ends at the first without a title or name. */
+extern const CommandGroup COMMAND_GROUPS[];
+extern const Argument GLOBAL_OPTIONS[];
+
+CommandList command_list(Arena *arena);
+const Command *command_find(const char *name);
+/* Its own options, then the shared ones; not the global ones. NULL gives just those. */
+ArgumentList command_options(Arena *arena, const Command *command);
+/* "register [OPTION]... PATH...". */
+const char *command_synopsis(Arena *arena, const Command *command);
+/* "-f, --file PATH". */
+const char *option_synopsis(Arena *arena, const Argument *option);
+/* The RPC name of a command, or the key of an argument: the name with _ for -. */
+const char *command_key(Arena *arena, const char *name);
+
+extern const Command COMMAND_REGISTER, COMMAND_UNREGISTER, COMMAND_PACK;
+extern const Command COMMAND_RESOLVE, COMMAND_CLASS, COMMAND_IMAGES, COMMAND_LOADS, COMMAND_TABLES, COMMAND_DUMP;
+extern const Command COMMAND_DECODE;
+extern const Command COMMAND_REALIZE, COMMAND_FUTURE_CLASS, COMMAND_ALLOCATE_CLASS, COMMAND_REGISTER_CLASS;
+extern const Command COMMAND_DISPOSE_CLASS, COMMAND_ADD_IVAR, COMMAND_ADD_METHOD, COMMAND_ADD_PROTOCOL;
+extern const Command COMMAND_REPLACE_METHOD, COMMAND_EXCHANGE_METHODS;
+extern const Command COMMAND_WORLDS, COMMAND_SHARE, COMMAND_DROP, COMMAND_WATCH, COMMAND_STATUS, COMMAND_STOP;
+extern const Command COMMAND_HELP;

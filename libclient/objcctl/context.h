@@ -1,0 +1,57 @@
+/* What a command runs with: its arguments, and the way to objcd, which is connected to on first use. */
+#pragma once
+
+#include "command.h"
+#include "output.h"
+#include "snapshot.h"
+
+struct Context {
+    Arena *arena;   /* lasts until objcctl ends */
+    Arena *scratch; /* is reset after each row */
+    Error *error;
+    const Command *command;
+    Value arguments;   /* operands and options by name; one that was not given is absent */
+    const char *world; /* -w, else $OBJCD_WORLD, else "default" */
+    bool json;
+    struct Session *session; /* private to context.c */
+};
+
+/* `arguments` is a map by name, where fields that the method lacks are ignored. The result lasts in context->arena. */
+int context_call(Context *context, const char *method, Value arguments, Value *result);
+
+/* The world that a query is about: context->world, or with -f a temporary one. Snapshots last until objcctl ends. */
+int context_world(Context *context, Snapshot *snapshot);
+int context_snapshot(Context *context, const char *world, Snapshot *snapshot);
+
+/*
+ * Scans a list of paths into a pack. The options are those of the RPC method `register`: the command line's, with
+ * the fields of the map `changes` (or NIL) on top.
+ */
+int context_scan(Context *context, Value paths, Value changes, Bytes *pack);
+/* Registers a pack, with the same options. Prints the traces that OBJC_PRINT_* ask for, but not the warnings. */
+int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result);
+/* The same, into a new temporary world. */
+int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
+/* Scans, registers into a new temporary world, and prints the warnings: what -f does. */
+int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot);
+
+/* The row lasts only for the call. */
+typedef void RowPrinter(Context *context, Value row, void *state);
+
+/* What context_query() runs. */
+typedef struct {
+    const char *name;
+    const Snapshot *world; /* NULL for context_world() */
+    const Snapshot *other;
+    Value arguments;     /* on top of the command line's; may be NIL */
+    RowPrinter *print;   /* called for each row, but not under --json */
+    RowPrinter *observe; /* if not NULL, called for each row first, under --json too: for the exit status */
+    void *state;
+    uint64_t rows; /* set to how many there were */
+} QueryRun;
+
+/* Runs a query of shared/query here, from shared memory. Under --json each row is printed as JSON. */
+int context_query(Context *context, QueryRun *run);
+
+/* Prints a "not found" error and gives EXIT_FINDINGS for it; any other result passes through. */
+int context_not_found_is_answer(Context *context, int result);
