@@ -10,6 +10,7 @@
 #include "errors.h"
 
 #include <setjmp.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -34,6 +35,8 @@ __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, s
 __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *data, size_t size);
 __attribute__((returns_nonnull)) char *arena_strdup(Arena *arena, const char *text);
 __attribute__((format(printf, 2, 3), returns_nonnull)) char *arena_printf(Arena *arena, const char *format, ...);
+__attribute__((format(printf, 2, 0), returns_nonnull)) char *arena_vprintf(Arena *arena, const char *format,
+                                                                           va_list arguments);
 /* Forgets every allocation, but keeps a small chunk for the next ones. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
