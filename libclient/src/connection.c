@@ -1,0 +1,199 @@
+#include "connection.h"
+
+#include "dial.h"
+#include "lifeline.h"
+#include "methods.h"
+
+static int connect_stream(Connection *connection, Error *error)
+{
+    int fd = dial(&connection->destination, &connection->socket, error);
+    if (fd < 0)
+        return fd;
+    stream_open(&connection->stream, fd);
+    return 0;
+}
+
+int connection_open(Connection *connection, const char *socket, unsigned flags, Error *error)
+{
+    *connection = (Connection){.destination.flags = flags};
+    int r = location_socket(socket, &connection->destination.socket, &connection->destination.origin, error);
+    return r < 0 ? r : connect_stream(connection, error);
+}
+
+int connection_open_like(Connection *connection, const Connection *other, Error *error)
+{
+    *connection = (Connection){.destination = other->destination};
+    return connect_stream(connection, error);
+}
+
+void connection_close(Connection *connection)
+{
+    stream_close(&connection->stream);
+}
+
+/* An error answers whatever its id: objcd also refuses connections, and requests that it could not read. */
+static int read_reply(Connection *connection, Value reply, Value *result, Error *error)
+{
+    bool shaped = reply.type == VALUE_LIST && reply.count == 4 && value_as_number(reply.items[0]) == RPC_RESPONSE;
+    bool ours = shaped && value_as_number(reply.items[1]) == connection->last_id;
+    ValueList failure = shaped ? value_as_list(reply.items[2]) : (ValueList){0};
+    if (ours && reply.items[2].type == VALUE_NIL) {
+        *result = reply.items[3];
+        return 0;
+    }
+    if (!ours)
+        connection_close(connection);
+    uint64_t code = failure.count >= 2 ? value_as_number(failure.items[0]) : 0;
+    if (!code || code > INT16_MAX)
+        return error_set(error, ERROR_CONNECTION, "what listens on %s is not objcd", connection->socket.text);
+    Bytes message = value_as_bytes(failure.items[1]);
+    return error_set(error, (ErrorCode)code, "%.*s", (int)message.size, message.size ? (const char *)message.data : "");
+}
+
+typedef struct {
+    Stream *stream;
+    Arena *arena;
+    Value request, reply;
+    Error *error;
+} Exchange;
+
+static int run_exchange(void *context)
+{
+    Exchange *exchange = context;
+    stream_close_descriptors(exchange->stream);
+    int r = stream_send(exchange->stream, exchange->request, exchange->error);
+    return r < 0 ? r : stream_next_reply(exchange->stream, exchange->arena, &exchange->reply, exchange->error);
+}
+
+int connection_request(Connection *connection, Arena *arena, const char *method, Value params, Value *result,
+                       Error *error)
+{
+    const RpcMethod *known = method_find(method);
+    bool writes = !known || known->kind == METHOD_WRITE;
+    Value request[] = {value_number(RPC_REQUEST), value_number(++connection->last_id), value_text(method), params};
+    Exchange exchange = {&connection->stream, arena, value_list((ValueList){request, COUNT_OF(request)}), NIL, error};
+    *result = NIL;
+    for (bool may_repeat = !text_equal(method, "stop");; may_repeat = false) {
+        int r = connection->stream.open ? 0 : connect_stream(connection, error);
+        if (r < 0)
+            return r;
+        if ((r = arena_run(arena, run_exchange, &exchange, error)) == 0)
+            return read_reply(connection, exchange.reply, result, error);
+        bool ended = connection->stream.ended, discarded = connection->stream.discarded;
+        connection_close(connection);
+        if (writes && !discarded)
+            return error_set(error, -r, "%s before it answered %s, which was applied either whole or not at all",
+                             error->message, method);
+        if (!ended || !may_repeat)
+            return r;
+    }
+}
+
+int connection_call(Connection *connection, Arena *arena, const char *method, Value arguments, Value *result,
+                    Error *error)
+{
+    const RpcMethod *known = method_find(method);
+    *result = NIL;
+    if (!known)
+        return error_set(error, ERROR_UNKNOWN_METHOD, "no method %s", method);
+    return connection_request(connection, arena, method, method_params(arena, known, arguments), result, error);
+}
+
+int connection_scan(Connection *connection, Arena *arena, const char *world, const Scan *scan, Bytes *pack,
+                    Error *error)
+{
+    Scan for_world = *scan;
+    *pack = (Bytes){0};
+    if (!scan->world_arch && !value_get_text(scan->options, "arch")) {
+        Value worlds;
+        int r = connection_call(connection, arena, "worlds", MAP_OF({"world", value_text(world)}), &worlds, error);
+        if (r < 0 && r != -ERROR_NOT_FOUND)
+            return r;
+        if (value_as_list(worlds).count)
+            for_world.world_arch = value_get_text(worlds.items[0], "arch");
+    }
+    return scanner_run(arena, &for_world, pack, error);
+}
+
+int connection_register_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options,
+                             Value *result, Error *error)
+{
+    /* The search has happened, and objcd would refuse its folders if they were relative. */
+    Value given =
+        MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL});
+    return connection_call(connection, arena, "register", value_merge(arena, options, given), result, error);
+}
+
+typedef struct {
+    Connection *connection;
+    Arena *arena;
+    const char *world;
+    const Scan *scan;
+    Bytes pack;
+    Value *result;
+    Error *error;
+} Registration;
+
+static int run_registration(void *context)
+{
+    Registration *it = context;
+    int r = connection_scan(it->connection, it->arena, it->world, it->scan, &it->pack, it->error);
+    if (r < 0)
+        return r;
+    return connection_register_pack(it->connection, it->arena, it->world, it->pack, it->scan->options, it->result,
+                                    it->error);
+}
+
+int connection_register(Connection *connection, Arena *arena, const char *world, const Scan *scan, Value *result,
+                        Error *error)
+{
+    Registration registration = {connection, arena, world, scan, {0}, result, error};
+    *result = NIL;
+    int r = arena_run(arena, run_registration, &registration, error);
+    scanner_free(&registration.pack);
+    return r;
+}
+
+int connection_next_event(Connection *connection, Arena *arena, int milliseconds, const char **name, Value *fields,
+                          Error *error)
+{
+    if (!connection->stream.open)
+        return error_set(error, ERROR_CONNECTION, "objcd closed the connection");
+    Value message;
+    int r = stream_next_event(&connection->stream, arena, milliseconds, &message, error);
+    if (r <= 0)
+        return r;
+    *name = value_as_text(message.items[1]) ?: "";
+    *fields = value_as_list(message.items[2]).count ? message.items[2].items[0] : NIL;
+    return 1;
+}
+
+static int map_view(View *view, const Stream *stream, Error *error)
+{
+    if (stream->descriptor_count != STREAM_DESCRIPTORS)
+        return error_set(error, ERROR_SYSTEM, "objcd's shared memory did not arrive; are too many files open?");
+    int r = segment_map(stream->descriptors[0], &view->segment, error);
+    return r < 0 ? r : lifeline_map(stream->descriptors[1], &view->lifeline, error);
+}
+
+int view_open(View *view, Connection *connection, Arena *arena, const char *world, Error *error)
+{
+    Value result;
+    *view = (View){0};
+    int r = connection_call(connection, arena, "open_segment", MAP_OF({"world", value_text(world)}), &result, error);
+    if (r == 0 && (r = map_view(view, &connection->stream, error)) < 0)
+        view_close(view);
+    stream_close_descriptors(&connection->stream);
+    return r;
+}
+
+void view_close(View *view)
+{
+    mapping_close(&view->segment);
+    mapping_close(&view->lifeline);
+}
+
+bool view_is_live(const View *view)
+{
+    return !link_load(&((const SegmentHeader *)view->segment.base)->retired) && !lifeline_is_cut(&view->lifeline);
+}

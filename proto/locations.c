@@ -1,0 +1,216 @@
+#include "locations.h"
+
+#include "text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <link.h>
+#include <pwd.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int path_format(Path *path, Error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path->text, sizeof path->text, format, arguments);
+    va_end(arguments);
+    if ((size_t)length >= sizeof path->text)
+        return error_set(error, ERROR_INVALID, "the path %.80s... is longer than %d bytes", path->text, PATH_MAX - 1);
+    return 0;
+}
+
+int path_absolute(Path *path, const char *given, Error *error)
+{
+    Path current;
+    if (given[0] == '/')
+        return path_format(path, error, "%s", given);
+    if (!getcwd(current.text, sizeof current.text))
+        return error_set(error, ERROR_SYSTEM, "%s: cannot find the current folder: %m", given);
+    return path_format(path, error, "%s/%s", current.text, given);
+}
+
+static const char *variable(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* The XDG specification says to ignore a relative path. */
+static const char *folder_variable(const char *name)
+{
+    const char *value = variable(name);
+    return value && *value == '/' ? value : NULL;
+}
+
+/* After su or sudo the variable can still name the first user's folder. */
+static const char *runtime_folder(void)
+{
+    const char *folder = folder_variable("XDG_RUNTIME_DIR");
+    struct stat status;
+    return folder && stat(folder, &status) == 0 && status.st_uid == geteuid() ? folder : NULL;
+}
+
+int location_socket(const char *given, Path *socket, SocketOrigin *origin, Error *error)
+{
+    const char *named = given ? given : variable("OBJCD_SOCKET");
+    if (named) {
+        *origin = given ? SOCKET_GIVEN : SOCKET_ENVIRONMENT;
+        return path_format(socket, error, "%s", named);
+    }
+    const char *runtime = runtime_folder();
+    *origin = runtime ? SOCKET_RUNTIME : SOCKET_TMP;
+    return runtime ? path_format(socket, error, "%s/objcd/socket", runtime)
+                   : path_format(socket, error, "/tmp/objcd-%u/socket", geteuid());
+}
+
+int location_address(const char *socket, struct sockaddr_un *address, Error *error)
+{
+    size_t length = strlen(socket);
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    if (!length)
+        return error_set(error, ERROR_INVALID, "the socket's path is empty");
+    if (length >= sizeof address->sun_path)
+        return error_set(error, ERROR_INVALID, "the socket path %s is too long: it has %zu bytes, and the limit is %zu",
+                         socket, length, sizeof address->sun_path - 1);
+    memcpy(address->sun_path, socket, length + 1);
+    return 0;
+}
+
+int location_check_private(const char *socket, Error *error)
+{
+    Path copy;
+    struct stat status;
+    int r = path_format(&copy, error, "%s", socket);
+    if (r < 0)
+        return r;
+    const char *folder = dirname(copy.text);
+    if (lstat(folder, &status) < 0)
+        return errno == ENOENT ? 0 : error_set(error, ERROR_SYSTEM, "%s: %m", folder);
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || status.st_mode & 077)
+        return error_set(error, ERROR_DENIED,
+                         "%s must be a folder of uid %u with mode 700; remove it, or set OBJCD_SOCKET", folder,
+                         geteuid());
+    return 0;
+}
+
+int location_state_dir(const char *given, Path *folder, Error *error)
+{
+    const char *named = given ? given : variable("OBJCD_STATE_DIR");
+    const char *state = folder_variable("XDG_STATE_HOME"), *home = folder_variable("HOME");
+    if (named)
+        return path_absolute(folder, named, error);
+    if (state)
+        return path_format(folder, error, "%s/objcd", state);
+    char strings[4096];
+    struct passwd entry, *user = NULL;
+    if (!home && getpwuid_r(geteuid(), &entry, strings, sizeof strings, &user) == 0 && user)
+        home = user->pw_dir;
+    if (!home)
+        return error_set(error, ERROR_STORE, "uid %u has no home folder; set OBJCD_STATE_DIR", geteuid());
+    return path_format(folder, error, "%s/.local/state/objcd", home);
+}
+
+int state_lock_take(const char *folder, Error *error)
+{
+    Path path;
+    int r = path_format(&path, error, "%s/lock", folder);
+    if (r < 0)
+        return r;
+    int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_set(error, ERROR_STORE, "%s: %m", path.text);
+    if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 && ftruncate(fd, 0) == 0)
+        return fd;
+    r = errno == EAGAIN ? error_set(error, ERROR_REFUSED, "another objcd is using the state folder %s", folder)
+                        : error_set(error, ERROR_STORE, "cannot lock %s: %m", path.text);
+    close(fd);
+    return r;
+}
+
+int state_lock_publish(int fd, const char *socket, Error *error)
+{
+    Path path;
+    int r = path_absolute(&path, socket, error);
+    if (r == 0 && dprintf(fd, "%s\n", path.text) < 0)
+        return error_set(error, ERROR_STORE, "cannot write the state folder's lock: %m");
+    return r;
+}
+
+bool state_lock_read(const char *folder, Path *socket)
+{
+    Path path;
+    Error ignored;
+    int fd = path_format(&path, &ignored, "%s/lock", folder) < 0 ? -1 : open(path.text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    struct flock holder = {.l_type = F_RDLCK};
+    bool held = fcntl(fd, F_OFD_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
+    ssize_t size = held ? read(fd, socket->text, sizeof socket->text) : 0;
+    close(fd);
+    if (size < 2 || socket->text[size - 1] != '\n')
+        return false;
+    socket->text[size - 1] = '\0';
+    return true;
+}
+
+static bool is_program(Path *program, const char *folder, const char *below, const char *name)
+{
+    Error ignored;
+    return path_format(program, &ignored, "%s/%s%s", folder, below, name) == 0 && access(program->text, X_OK) == 0;
+}
+
+/* The shared library that holds this code; NULL if the program itself does. */
+static const char *own_library(void)
+{
+    static const char anchor;
+    Dl_info info;
+    struct link_map *object = NULL;
+    return dladdr1(&anchor, &info, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name ? object->l_name : NULL;
+}
+
+static bool find_with_library(Path *program, const char *name)
+{
+    Path real;
+    const char *library = own_library();
+    if (!library || !realpath(library, real.text))
+        return false;
+    const char *folder = dirname(real.text);
+    return is_program(program, folder, OBJCD_LIBDIR_TO_BINDIR "/", name) ||
+           is_program(program, folder, "../bin/", name);
+}
+
+static bool find_beside_program(Path *program, const char *name)
+{
+    Path own = {0};
+    return readlink("/proc/self/exe", own.text, sizeof own.text - 1) > 0 &&
+           is_program(program, dirname(own.text), "", name);
+}
+
+/* A relative entry would run whatever lies among the inputs, so it is passed over. */
+static bool find_on_path(Path *program, const char *name)
+{
+    Path folder;
+    Error ignored;
+    for (const char *entry = variable("PATH") ?: "/usr/local/bin:/usr/bin"; *entry; entry += *entry == ':') {
+        int length = (int)strcspn(entry, ":");
+        if (*entry == '/' && path_format(&folder, &ignored, "%.*s", length, entry) == 0 &&
+            is_program(program, folder.text, "", name))
+            return true;
+        entry += length;
+    }
+    return false;
+}
+
+int location_program(const char *name, Path *program, Error *error)
+{
+    if (find_with_library(program, name) || find_beside_program(program, name) || find_on_path(program, name))
+        return 0;
+    return error_set(error, ERROR_SYSTEM, "%s is not installed beside this program or its library, or on PATH", name);
+}

@@ -1,0 +1,49 @@
+/* Where the socket, the state folder and the programs are. objcd and its clients must agree, so both ask here. */
+#pragma once
+
+#include "errors.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <sys/un.h>
+
+#define SYSTEM_SOCKET "/run/objcd/socket"
+
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+/* Fails where snprintf would cut the path short. The arguments must not point into it. */
+__attribute__((format(printf, 3, 4))) int path_format(Path *path, Error *error, const char *format, ...);
+/* Puts the current folder before a relative path. It need not exist. */
+int path_absolute(Path *path, const char *given, Error *error);
+
+typedef enum {
+    SOCKET_GIVEN,       /* by an argument */
+    SOCKET_ENVIRONMENT, /* $OBJCD_SOCKET */
+    SOCKET_RUNTIME,     /* $XDG_RUNTIME_DIR/objcd/socket */
+    SOCKET_TMP,         /* /tmp/objcd-UID/socket */
+} SocketOrigin;
+
+/* `given` may be NULL. A setuid process ignores its environment, here and below. */
+int location_socket(const char *given, Path *socket, SocketOrigin *origin, Error *error);
+/* Refuses a path that a Unix socket cannot have. */
+int location_address(const char *socket, struct sockaddr_un *address, Error *error);
+/* For SOCKET_TMP, where anyone could have made the folder first: it must be absent, or the user's alone. */
+int location_check_private(const char *socket, Error *error);
+/* `given`, else $OBJCD_STATE_DIR, else $XDG_STATE_HOME/objcd, else ~/.local/state/objcd; absolute. Creates nothing. */
+int location_state_dir(const char *given, Path *folder, Error *error);
+
+/*
+ * A daemon holds its state folder's file `lock`, and writes its socket's absolute path there, with a newline.
+ * The lock belongs to the descriptor, so it survives a fork and ends with the process.
+ */
+
+/* Returns the descriptor, having emptied the file; or -ERROR_REFUSED if another daemon holds it. */
+int state_lock_take(const char *folder, Error *error);
+int state_lock_publish(int fd, const char *socket, Error *error);
+/* False if no daemon holds the lock, or it has yet to publish its socket. */
+bool state_lock_read(const char *folder, Path *socket);
+
+/* Finds objcd or objcd-scan: with this library, else beside the running program, else on $PATH. */
+int location_program(const char *name, Path *program, Error *error);
