@@ -1,0 +1,61 @@
+/* A reader has all that its snapshots and look-ups will ever need from the start, so that they allocate nothing. */
+#pragma once
+
+#include "api.h"
+#include "resolve.h"
+
+/* Zeroed, it is empty. lookup.c has the encoding. */
+typedef struct {
+    uint64_t key, imp;
+} CacheEntry;
+
+/* Two entries share a set, so that one collision evicts neither. */
+enum { CACHE_ENTRIES = 8192, CACHE_WAYS = 2, CACHE_MASK = (CACHE_ENTRIES - CACHE_WAYS) * sizeof(CacheEntry) };
+
+/* The live segment, or one that snapshots still hold. */
+typedef struct {
+    View view;
+    uint64_t number;
+    unsigned holders; /* its snapshots, and the reader if it is the latest */
+} Segment;
+
+struct objcd_snapshot {
+    /* The reader's cache, or else an empty one: the cache serves only the latest commit that was taken. */
+    CacheEntry *cache;
+    size_t cache_mask; /* of a byte offset; 0 for the empty one */
+    Snapshot world;
+    objcd_reader *reader;
+    Segment *segment; /* NULL while it is in the pool */
+    objcd_snapshot *next_free;
+};
+
+struct objcd_reader {
+    alignas(64) CacheEntry cache[CACHE_ENTRIES];
+    CacheEntry no_cache[CACHE_WAYS];
+    const Commit *cached; /* in `latest` */
+    bool cache_is_used;
+
+    Segment *latest; /* NULL after a failure to fetch it */
+    uint64_t segments_fetched;
+    objcd_snapshot *first_free;
+    objcd_snapshot snapshots[OBJCD_SNAPSHOT_LIMIT];
+    Segment segments[OBJCD_SNAPSHOT_LIMIT + 1];
+
+    Connection *connection; /* `own`, or for a temporary world the client's */
+    Connection own;
+    char *world;
+};
+
+_Static_assert(sizeof(objcd_reader) < 192 * KIB, "a reader promises to stay small");
+
+static inline objcd_imp imp_of(const Snapshot *world, Resolution resolution)
+{
+    objcd_imp imp = {.status = resolution.status};
+    if (!resolution.winner.list)
+        return imp;
+    Implementation implementation = definition_implementation(world, resolution.winner);
+    imp.address = implementation.address;
+    imp.flags = (implementation_has_address(world, implementation) ? OBJCD_IMP_HAS_ADDRESS : 0) |
+                (implementation.change ? OBJCD_IMP_SWIZZLED : 0);
+    return imp;
+}
