@@ -64,21 +64,27 @@ typedef struct {
 
 typedef VEC(const Command *) CommandList;
 typedef VEC(const Argument *) ArgumentList;
+typedef VEC(const char *) WordList;
 
 /* Each ends at the first without a title or name. */
 extern const CommandGroup COMMAND_GROUPS[];
 extern const Argument GLOBAL_OPTIONS[];
 
 CommandList command_list(Arena *arena);
-const Command *command_find(const char *name);
-/* Its own options, then the shared ones; not the global ones. NULL gives just those. */
+int command_find(Arena *arena, const char *name, const Command **command, Error *error);
+bool command_owns_option(const Command *command, const char *name);
+/* Its own options, then the shared ones; for NULL, the global ones. */
 ArgumentList command_options(Arena *arena, const Command *command);
 /* "register [OPTION]... PATH...". */
 const char *command_synopsis(Arena *arena, const Command *command);
 /* "-f, --file PATH". */
 const char *option_synopsis(Arena *arena, const Argument *option);
+/* "-f", or "--json" for one that has no letter. */
+const char *option_spelling(Arena *arena, const Argument *option);
 /* The RPC name of a command, or the key of an argument: the name with _ for -. */
 const char *command_key(Arena *arena, const char *name);
+/* The parts of a description, example or list of choices; none for NULL. */
+WordList words_of(Arena *arena, const char *text, const char *separators);
 
 extern const Command COMMAND_REGISTER, COMMAND_UNREGISTER, COMMAND_PACK;
 extern const Command COMMAND_RESOLVE, COMMAND_CLASS, COMMAND_IMAGES, COMMAND_LOADS, COMMAND_TABLES, COMMAND_DUMP;

@@ -1,0 +1,159 @@
+#include "command.h"
+
+/* clang-format off */
+const CommandGroup COMMAND_GROUPS[] = {
+    {"Images", {&COMMAND_REGISTER, &COMMAND_UNREGISTER, &COMMAND_PACK}},
+    {"Queries", {&COMMAND_RESOLVE, &COMMAND_CLASS, &COMMAND_IMAGES, &COMMAND_LOADS, &COMMAND_TABLES, &COMMAND_DUMP,
+                 &COMMAND_DECODE}},
+    {"Run-time changes", {&COMMAND_REALIZE, &COMMAND_FUTURE_CLASS, &COMMAND_ALLOCATE_CLASS, &COMMAND_REGISTER_CLASS,
+                          &COMMAND_DISPOSE_CLASS, &COMMAND_ADD_IVAR, &COMMAND_ADD_METHOD, &COMMAND_ADD_PROTOCOL,
+                          &COMMAND_REPLACE_METHOD, &COMMAND_EXCHANGE_METHODS}},
+    {"The service", {&COMMAND_WORLDS, &COMMAND_SHARE, &COMMAND_DROP, &COMMAND_WATCH, &COMMAND_STATUS, &COMMAND_STOP,
+                     &COMMAND_HELP}},
+    {0},
+};
+
+const Argument GLOBAL_OPTIONS[] = {
+    {"world", ARGUMENT_TEXT, "WORLD", "the world; default $OBJCD_WORLD, else \"default\"", 'w'},
+    {"socket", ARGUMENT_PATH, "PATH", "talk to the objcd at this socket, and start none"},
+    {"json", ARGUMENT_FLAG, NULL, "print JSON Lines"},
+    {"help", ARGUMENT_FLAG, NULL, "show help, for the command if one is given", 'h'},
+    {"version", ARGUMENT_FLAG, NULL, "show the version"},
+    {0},
+};
+
+static const struct {
+    unsigned set;
+    Argument option;
+} SHARED_OPTIONS[] = {
+    {OPTIONS_FILE, {"file", ARGUMENT_PATH, "PATH", "answer from this input and store nothing; may be repeated", 'f',
+                    ARGUMENT_REPEATS}},
+    {OPTIONS_SCAN, {"arch", ARGUMENT_TEXT, "ARCH",
+                    "the slice to read; default the world's, else arm64, arm64e, x86_64 or the only one"}},
+    {OPTIONS_SCAN, {"platform", ARGUMENT_TEXT, "PLATFORM",
+                    "what to take from an xcframework, such as ios-simulator; default ios, else macos"}},
+    {OPTIONS_SCAN, {"no-deps", ARGUMENT_FLAG, NULL, "leave out the libraries that the inputs link"}},
+    {OPTIONS_LOAD, {"base", ARGUMENT_TEXT, "BASE",
+                    "builtin (the default) knows the system's class hierarchy, none does not; a world keeps its first",
+                    .choices = "builtin none"}},
+    {OPTIONS_LOAD, {"no-weak-imports", ARGUMENT_FLAG, NULL, "take weakly imported classes that no image has as absent"}},
+};
+/* clang-format on */
+
+CommandList command_list(Arena *arena)
+{
+    CommandList list = {0};
+    for (const CommandGroup *group = COMMAND_GROUPS; group->title; group++)
+        for (const Command *const *command = group->commands; *command; command++)
+            VEC_PUSH(arena, &list, *command);
+    return list;
+}
+
+/* The Levenshtein distance, for names as short as those of commands. */
+static size_t edit_distance(Arena *arena, const char *typed, const char *name)
+{
+    size_t length = strlen(name), *costs = ARENA_ARRAY(arena, size_t, length + 1);
+    for (size_t j = 0; j <= length; j++)
+        costs[j] = j;
+    for (; *typed; typed++) {
+        size_t diagonal = costs[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replace = diagonal + (*typed != name[j - 1]);
+            size_t gap = 1 + (costs[j] < costs[j - 1] ? costs[j] : costs[j - 1]);
+            diagonal = costs[j];
+            costs[j] = replace < gap ? replace : gap;
+        }
+    }
+    return costs[length];
+}
+
+int command_find(Arena *arena, const char *name, const Command **command, Error *error)
+{
+    CommandList commands = command_list(arena);
+    const char *nearest = NULL;
+    size_t least = strlen(name) > 3 ? 3 : 2;
+    VEC_EACH (each, &commands) {
+        size_t distance = edit_distance(arena, name, (*each)->name);
+        if (!distance) {
+            *command = *each;
+            return 0;
+        }
+        if (distance < least) {
+            least = distance;
+            nearest = (*each)->name;
+        }
+    }
+    if (nearest)
+        return error_set(error, ERROR_INVALID, "no command '%s'; did you mean %s?", name, nearest);
+    return error_set(error, ERROR_INVALID, "no command '%s'; objcctl --help lists them", name);
+}
+
+bool command_owns_option(const Command *command, const char *name)
+{
+    for (const Argument *option = command->options; option->name; option++)
+        if (text_equal(option->name, name))
+            return true;
+    return false;
+}
+
+ArgumentList command_options(Arena *arena, const Command *command)
+{
+    ArgumentList list = {0};
+    for (const Argument *option = command ? command->options : GLOBAL_OPTIONS; option->name; option++)
+        VEC_PUSH(arena, &list, option);
+    for (size_t i = 0; command && i < COUNT_OF(SHARED_OPTIONS); i++)
+        if (command->shared_options & SHARED_OPTIONS[i].set &&
+            !command_owns_option(command, SHARED_OPTIONS[i].option.name))
+            VEC_PUSH(arena, &list, &SHARED_OPTIONS[i].option);
+    return list;
+}
+
+const char *option_spelling(Arena *arena, const Argument *option)
+{
+    return option->letter ? arena_printf(arena, "-%c", option->letter) : arena_printf(arena, "--%s", option->name);
+}
+
+const char *command_synopsis(Arena *arena, const Command *command)
+{
+    TextBuilder synopsis = {0}, required = {0};
+    ArgumentList options = command_options(arena, command);
+    bool has_optional = false;
+    VEC_EACH (option, &options) {
+        if ((*option)->flags & ARGUMENT_REQUIRED)
+            text_add(arena, &required,
+                     arena_printf(arena, " %s %s", option_spelling(arena, *option), (*option)->metavar));
+        else
+            has_optional = true;
+    }
+    text_add(arena, &synopsis,
+             arena_printf(arena, "%s%s%s", command->name, has_optional ? " [OPTION]..." : "", text_of(&required)));
+    for (const Argument *operand = command->operands; operand->name; operand++) {
+        bool optional = operand->flags & ARGUMENT_OPTIONAL;
+        text_add(arena, &synopsis,
+                 arena_printf(arena, " %s%s%s%s", optional ? "[" : "", operand->metavar, optional ? "]" : "",
+                              operand->flags & ARGUMENT_REPEATS ? "..." : ""));
+    }
+    return text_of(&synopsis);
+}
+
+const char *option_synopsis(Arena *arena, const Argument *option)
+{
+    return arena_printf(arena, "%s--%s%s%s", option->letter ? arena_printf(arena, "-%c, ", option->letter) : "",
+                        option->name, option->metavar ? " " : "", option->metavar ?: "");
+}
+
+const char *command_key(Arena *arena, const char *name)
+{
+    char *key = arena_strdup(arena, name);
+    for (char *dash = key; (dash = strchr(dash, '-'));)
+        *dash = '_';
+    return key;
+}
+
+WordList words_of(Arena *arena, const char *text, const char *separators)
+{
+    WordList words = {0};
+    for (char *rest = arena_strdup(arena, text ?: ""), *word; (word = strtok_r(rest, separators, &rest));)
+        VEC_PUSH(arena, &words, word);
+    return words;
+}

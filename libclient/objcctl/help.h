@@ -1,0 +1,17 @@
+/* --help, and the prose that it shares with the manual page. */
+#pragma once
+
+#include "context.h"
+
+typedef struct {
+    const char *term, *meaning;
+} Term;
+
+/* Each ends at the first without a term. */
+extern const Term HELP_EXIT_STATUSES[], HELP_VARIABLES[];
+extern const char HELP_DESCRIPTION[];
+
+/* For NULL, the overview. */
+void help_print(Context *context, const Command *command);
+/* What OBJC_HELP asks for, on stderr as in Apple's runtime. */
+void help_print_traces(void);
