@@ -73,6 +73,11 @@ void print(Style style, const char *format, ...)
     va_end(arguments);
 }
 
+void print_text(Style style, const char *text)
+{
+    put_styled(stdout, style, text);
+}
+
 void print_line(Style style, const char *format, ...)
 {
     va_list arguments;
@@ -204,6 +209,12 @@ const char *format_field(Arena *arena, Value row, const char *name)
     return format_value(arena, value_get(row, name), ", ");
 }
 
+const char *format_image(Arena *arena, Value row)
+{
+    const char *image = format_field(arena, row, "image"), *member = value_get_text(row, "member");
+    return member ? arena_printf(arena, "%s(%s)", image, member) : image;
+}
+
 const char *format_count(Arena *arena, uint64_t count, const char *one, const char *many)
 {
     return arena_printf(arena, "%" PRIu64 " %s", count, count == 1 ? one : many);
@@ -242,7 +253,7 @@ static void print_cells(Arena *arena, const Column *columns, const ColumnShape *
         const char *text = row.type == VALUE_NIL ? columns[i].heading : format_field(arena, row, columns[i].field);
         int padding = shapes[i].width - width_of(arena, text);
         print(STYLE_PLAIN, "%*s", (i ? 2 : 0) + (shapes[i].numeric ? padding : 0), "");
-        print(row.type == VALUE_NIL ? STYLE_FAINT : STYLE_PLAIN, "%s", text);
+        print_text(row.type == VALUE_NIL ? STYLE_FAINT : STYLE_PLAIN, text);
         if (!shapes[i].numeric && columns[i + 1].heading)
             print(STYLE_PLAIN, "%*s", padding, "");
     }

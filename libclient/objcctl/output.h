@@ -17,6 +17,7 @@ bool output_failed(void);
 
 /* Part of a line on stdout. */
 __attribute__((format(printf, 2, 3))) void print(Style style, const char *format, ...);
+void print_text(Style style, const char *text);
 /* The rest of a line. */
 __attribute__((format(printf, 2, 3))) void print_line(Style style, const char *format, ...);
 void print_newline(void);
@@ -35,6 +36,8 @@ __attribute__((format(printf, 1, 2))) void print_trace(const char *format, ...);
 const char *format_value(Arena *arena, Value value, const char *separator);
 /* format_value() of a row's field, with ", " in lists. */
 const char *format_field(Arena *arena, Value row, const char *name);
+/* A row's `image`, and its `member` if it has one, as the linker writes them: libCart.a(Cart.o). */
+const char *format_image(Arena *arena, Value row);
 /* "1 class", "2 classes". */
 const char *format_count(Arena *arena, uint64_t count, const char *one, const char *many);
 /* "1.5 MiB". */
