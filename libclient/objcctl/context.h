@@ -2,8 +2,8 @@
 #pragma once
 
 #include "command.h"
+#include "connection.h"
 #include "output.h"
-#include "snapshot.h"
 
 struct Context {
     Arena *arena;   /* lasts until objcctl ends */
@@ -13,11 +13,23 @@ struct Context {
     Value arguments;   /* operands and options by name; one that was not given is absent */
     const char *world; /* -w, else $OBJCD_WORLD, else "default" */
     bool json;
-    struct Session *session; /* private to context.c */
+    const char *socket; /* --socket, or NULL */
+
+    /* For context.c. */
+    Connection connection;
+    bool connected;
+    VEC(View) views;
+    VEC(Bytes) packs;
 };
+
+/* `flags` are those of connection_open(). The functions below connect by themselves. */
+int context_connect(Context *context, unsigned flags);
+void context_close(Context *context);
 
 /* `arguments` is a map by name, where fields that the method lacks are ignored. The result lasts in context->arena. */
 int context_call(Context *context, const char *method, Value arguments, Value *result);
+/* The same, with the command line's arguments and world. */
+int context_call_world(Context *context, const char *method, Value *result);
 
 /* The world that a query is about: context->world, or with -f a temporary one. Snapshots last until objcctl ends. */
 int context_world(Context *context, Snapshot *snapshot);
@@ -28,12 +40,15 @@ int context_snapshot(Context *context, const char *world, Snapshot *snapshot);
  * the fields of the map `changes` (or NIL) on top.
  */
 int context_scan(Context *context, Value paths, Value changes, Bytes *pack);
+/* The same, for the architecture of a stored world. */
+int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack);
 /* Registers a pack, with the same options. Prints the traces that OBJC_PRINT_* ask for, but not the warnings. */
 int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result);
 /* The same, into a new temporary world. */
 int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
 /* Scans, registers into a new temporary world, and prints the warnings: what -f does. */
 int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot);
+void context_print_warnings(Value registered);
 
 /* The row lasts only for the call. */
 typedef void RowPrinter(Context *context, Value row, void *state);
@@ -55,3 +70,5 @@ int context_query(Context *context, QueryRun *run);
 
 /* Prints a "not found" error and gives EXIT_FINDINGS for it; any other result passes through. */
 int context_not_found_is_answer(Context *context, int result);
+/* For OBJC_HELP and OBJC_PRINT_*. */
+bool context_variable_is_on(const char *name);
