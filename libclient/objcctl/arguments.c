@@ -172,8 +172,8 @@ static int check_options(const Parser *parser, Value arguments)
             return usage_error(parser, arena_printf(arena, "%s needs %s %s", command->name,
                                                     option_spelling(arena, option), option->metavar));
         if (given && lacks_file && !command_owns_option(command, option->name))
-            return usage_error(parser, arena_printf(arena, "--%s tells how to read -f PATH, which was not given",
-                                                    option->name));
+            return usage_error(
+                parser, arena_printf(arena, "--%s tells how to read -f PATH, which was not given", option->name));
     }
     return 0;
 }

@@ -66,8 +66,7 @@ static void print_options(Arena *arena, const char *heading, const Command *comm
     if (options.count)
         print_heading(heading);
     VEC_EACH (option, &options)
-        print_term(arena,
-                   arena_printf(arena, "%s%s", (*option)->letter ? "" : "    ", option_synopsis(arena, *option)),
+        print_term(arena, arena_printf(arena, "%s%s", (*option)->letter ? "" : "    ", option_synopsis(arena, *option)),
                    (*option)->help, TERM_WIDTH + 2);
 }
 

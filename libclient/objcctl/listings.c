@@ -10,9 +10,9 @@ static void keep_row(Context *context, Value row, void *rows)
 
 static int run_images(Context *context)
 {
-    static const Column columns[] = {
-        {"IMAGE", "image"},           {"KIND", "kind"},       {"ARCH", "arch"}, {"BATCH", "batch"}, {"CLASSES", "classes"},
-        {"CATEGORIES", "categories"}, {"METHODS", "methods"}, {"PATH", "key"},  {0}};
+    static const Column columns[] = {{"IMAGE", "image"},     {"KIND", "kind"},       {"ARCH", "arch"},
+                                     {"BATCH", "batch"},     {"CLASSES", "classes"}, {"CATEGORIES", "categories"},
+                                     {"METHODS", "methods"}, {"PATH", "key"},        {0}};
     Arena *arena = context->arena;
     ValueList rows = {0};
     int r = context_query(context, &(QueryRun){"images", .print = keep_row, .state = &rows});

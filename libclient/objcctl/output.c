@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static Arena line;             /* reset after each piece of output */
-static bool coloured[3];       /* by descriptor */
+static Arena line;            /* reset after each piece of output */
+static bool coloured[3];      /* by descriptor */
 static int first_write_error; /* errno is long gone by the time that main() asks */
 
 void output_open(void)

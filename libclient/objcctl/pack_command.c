@@ -1,6 +1,6 @@
 /* objcctl pack: a scan, saved. It needs no daemon. */
-#include "pack.h"
 #include "context.h"
+#include "pack.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -13,10 +13,8 @@ static void print_image(Arena *arena, const char *action, Value image, const cha
 
 static void print_registration(Arena *arena, Value result)
 {
-    static const char *const nouns[][2] = {{"image", "images"},
-                                           {"class", "classes"},
-                                           {"category", "categories"},
-                                           {"method", "methods"}};
+    static const char *const nouns[][2] = {
+        {"image", "images"}, {"class", "classes"}, {"category", "categories"}, {"method", "methods"}};
     ValueList images = value_get_list(result, "images");
     VEC_EACH (image, &images)
         print_image(arena, format_field(arena, *image, "action"), *image,

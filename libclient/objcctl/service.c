@@ -5,16 +5,11 @@
 
 static int run_worlds(Context *context)
 {
-    static const Column columns[] = {{"WORLD", "world"},
-                                     {"ARCH", "arch"},
-                                     {"PLATFORM", "platform"},
-                                     {"IMAGES", "images"},
-                                     {"CLASSES", "classes"},
-                                     {"METHODS", "methods"},
-                                     {"GENERATION", "generation"},
-                                     {"SHARED", "shared"},
-                                     {"MEMORY", "memory"},
-                                     {0}};
+    static const Column columns[] = {{"WORLD", "world"},           {"ARCH", "arch"},
+                                     {"PLATFORM", "platform"},     {"IMAGES", "images"},
+                                     {"CLASSES", "classes"},       {"METHODS", "methods"},
+                                     {"GENERATION", "generation"}, {"SHARED", "shared"},
+                                     {"MEMORY", "memory"},         {0}};
     Arena *arena = context->arena;
     Value result;
     int r = context_call(context, "worlds", NIL, &result);
@@ -45,8 +40,8 @@ static int run_share(Context *context)
 {
     bool shared = !value_get_bool(context->arguments, "off");
     Value result;
-    int r = context_call(context, "share", MAP_OF({"world", value_text(context->world)}, {"shared", value_bool(shared)}),
-                         &result);
+    int r = context_call(context, "share",
+                         MAP_OF({"world", value_text(context->world)}, {"shared", value_bool(shared)}), &result);
     if (r < 0)
         return context_not_found_is_answer(context, r);
     if (context->json)
@@ -107,7 +102,8 @@ static void print_event(Arena *arena, Value event)
     Value arguments = value_get(event, "arguments");
     for (uint32_t i = 0; arguments.type == VALUE_MAP && i < arguments.count; i++)
         if (!text_equal(arguments.fields[i].name, "world"))
-            print(STYLE_PLAIN, "  %s=%s", arguments.fields[i].name, format_value(arena, arguments.fields[i].value, ","));
+            print(STYLE_PLAIN, "  %s=%s", arguments.fields[i].name,
+                  format_value(arena, arguments.fields[i].value, ","));
     print_newline();
 }
 
@@ -150,8 +146,9 @@ static void print_status(Arena *arena, Value status)
 {
     static const Column quota_columns[] = {{"QUOTA", "name"}, {"USED", "used"}, {"LIMIT", "limit"}, {0}};
     uint64_t seconds = value_get_number(status, "uptime_seconds");
-    print_line(STYLE_STRONG, "objcd %s, process %s, up for %" PRIu64 ":%02d:%02d", format_field(arena, status, "version"),
-               format_field(arena, status, "pid"), seconds / 3600, (int)(seconds / 60 % 60), (int)(seconds % 60));
+    print_line(STYLE_STRONG, "objcd %s, process %s, up for %" PRIu64 ":%02d:%02d",
+               format_field(arena, status, "version"), format_field(arena, status, "pid"), seconds / 3600,
+               (int)(seconds / 60 % 60), (int)(seconds % 60));
     const char *const lines[][2] = {{"socket", format_field(arena, status, "socket")},
                                     {"state", format_field(arena, status, "state_dir")},
                                     {"memory", format_bytes(arena, value_get_number(status, "resident_bytes"))},
@@ -170,8 +167,9 @@ static void print_status(Arena *arena, Value status)
     print_newline();
     print_columns(arena, quota_columns, quotas);
     VEC_EACH (operation, &skipped)
-        print_line(STYLE_WARNING, "world %s skips its stored operation %s: %s", format_field(arena, *operation, "world"),
-                   format_field(arena, *operation, "operation"), format_field(arena, *operation, "reason"));
+        print_line(STYLE_WARNING, "world %s skips its stored operation %s: %s",
+                   format_field(arena, *operation, "world"), format_field(arena, *operation, "operation"),
+                   format_field(arena, *operation, "reason"));
 }
 
 static int run_status(Context *context)

@@ -108,7 +108,8 @@ static void write_zsh_options(Arena *arena, const Command *command, const char *
     VEC_EACH (each, &options) {
         const Argument *option = *each;
         const char *repeats = option->flags & ARGUMENT_REPEATS ? "*" : "";
-        const char *rest = arena_printf(arena, "[%s]%s", zsh_quote(arena, option->help, "[]"), zsh_value(arena, option));
+        const char *rest =
+            arena_printf(arena, "[%s]%s", zsh_quote(arena, option->help, "[]"), zsh_value(arena, option));
         printf("%s'%s--%s%s%s'\n", indent, repeats, option->name, option->metavar ? "=" : "", rest);
         if (option->letter)
             printf("%s'%s-%c%s%s'\n", indent, repeats, option->letter, option->metavar ? "+" : "", rest);
