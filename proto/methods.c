@@ -59,6 +59,17 @@ const RpcMethod RPC_METHODS[] = {
     {"decode_tagged", METHOD_QUERY, "The tag and payload of a tagged pointer",
      {WORLD, {"word", PARAM_NUMBER}},
      {{"arch", PARAM_TEXT}, {"platform", PARAM_TEXT}, {"obfuscator", PARAM_NUMBER}, {"permutation", PARAM_NUMBERS}}},
+
+    {"check", METHOD_QUERY, "What is wrong with the process, with the cause and the cure", {WORLD}, {PAGING}},
+    {"why", METHOD_QUERY, "The causes of an unrecognized selector; `other` is a world of more images to look in",
+     {WORLD, {"line", PARAM_TEXT}}, {{"other", PARAM_TEXT}, PAGING}},
+    {"diff", METHOD_QUERY, "How the behaviour of `other`, a newer build, differs",
+     {WORLD, {"other", PARAM_TEXT}}, {PAGING}},
+    {"addr", METHOD_QUERY, "The methods that addresses lie in",
+     {WORLD, {"image", PARAM_TEXT}, {"addresses", PARAM_NUMBERS}}, {{"load_address", PARAM_NUMBER}}},
+    {"impls", METHOD_QUERY, "Who implements a selector or glob", {WORLD, {"pattern", PARAM_TEXT}}, {PAGING}},
+    {"header", METHOD_QUERY, "A class and its categories as Objective-C", {WORLD, CLASS}, {PAGING}},
+    {"tree", METHOD_QUERY, "The class hierarchy, or one class's part of it", {WORLD}, {CLASS, PAGING}},
 };
 /* clang-format on */
 

@@ -1,0 +1,333 @@
+/*
+ * What is wrong with one process, with the cause and the cure.
+ *
+ * A finding is known by its rule, its `subject` and its `files`. Those hold no address and no folder, so they are the
+ * same in the next build and on another machine.
+ */
+#include "map.h"
+#include "query.h"
+#include "resolution.h"
+#include "rules.h"
+#include "survey.h"
+
+const Rule RULES[RULE_COUNT] = {
+    [RULE_DUPLICATE_CLASS] = {"duplicate-class", "error", "Two images define a class of one name"},
+    [RULE_MISSING_LIBRARY] = {"missing-library", "error",
+                              "A linked library is not the system's, not weak and not there"},
+    [RULE_FATAL_LOAD] = {"fatal-load", "error", "Apple's runtime would abort at launch"},
+    [RULE_CATEGORY_CONFLICT] = {"category-conflict", "warning", "Two categories define one selector"},
+    [RULE_CATEGORY_OVERRIDE] = {"category-override", "warning", "A category hides a method of the class itself"},
+    [RULE_NEVER_LOADED] = {"never-loaded", "note", "Nothing links an embedded library"},
+    [RULE_NEEDS_OBJC_FLAG] = {"needs-objc-flag", "note", "An archive member with only categories needs -ObjC"},
+};
+
+typedef struct {
+    RuleId rule;
+    const char *level; /* NULL for the rule's own */
+    const char *subject;
+    RefList images; /* the first is where the finding is reported */
+    const char *message, *winner, *why, *fix;
+} Finding;
+
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(((const Value *)a)->text, ((const Value *)b)->text);
+}
+
+static void report(Query *query, const Finding *finding)
+{
+    const Snapshot *world = query->world;
+    Arena *arena = query->scratch;
+    const Rule *rule = &RULES[finding->rule];
+    ValueList labels = {0}, files = {0};
+    VEC_EACH (image, &finding->images) {
+        VEC_PUSH(arena, &labels, value_text(image_label(world, *image)));
+        VEC_PUSH(arena, &files, value_text(image_file_name(world, *image)));
+    }
+    VEC_SORT(&files, compare_texts);
+    Ref first = finding->images.count ? finding->images.items[0] : 0;
+    query_emit(query, MAP_OF({"rule", value_text(rule->name)}, {"level", value_text(finding->level ?: rule->level)},
+                             {"image", value_text(image_label(world, first))},
+                             {"key", first ? value_at(world, AT(Image, world, first)->key) : NIL},
+                             {"subject", value_text(finding->subject)}, {"images", value_list(labels)},
+                             {"files", value_list(files)}, {"message", value_text(finding->message)},
+                             {"winner", value_text(finding->winner)}, {"why", value_text(finding->why)},
+                             {"fix", value_text(finding->fix)}));
+}
+
+/* Adds item `index` of `count`, to give "a, b and c". */
+static void add_to_series(Arena *arena, TextBuilder *series, uint32_t index, uint32_t count, const char *text)
+{
+    text_add_item(arena, series, index + 1 == count ? " and " : ", ", text);
+}
+
+static const char *class_place(const Snapshot *world, const Class *cls)
+{
+    return text_at(world, cls->source) ?: class_image_label(world, cls);
+}
+
+static void check_duplicates(Query *query, const Class *holder)
+{
+    const Snapshot *world = query->world;
+    Arena *arena = query->per_item;
+    RefList copies = class_copies(arena, world, holder), images = {0};
+    if (copies.count < 2)
+        return;
+    TextBuilder places = {0};
+    for (uint32_t i = 0; i < copies.count; i++) {
+        const Class *copy = AT(Class, world, copies.items[i]);
+        add_to_series(arena, &places, i, copies.count, class_place(world, copy));
+        /* The finding is reported at a copy that loses. */
+        const Class *party = AT(Class, world, copies.items[copies.count - 1 - i]);
+        if (party->image)
+            VEC_PUSH(arena, &images, party->image);
+    }
+    Ref loser = AT(Class, world, copies.items[1])->image;
+    const char *order = !holder->image           ? "it was made before the image was registered"
+                        : holder->image == loser ? "it comes first by link order"
+                                                 : image_why_later(arena, world, loser, holder->image);
+    const char *name = class_stored_name(world, holder);
+    report(query, &(Finding){RULE_DUPLICATE_CLASS, NULL, name, images,
+                             arena_printf(arena, "class %s is defined in %s", name, text_of(&places)),
+                             arena_printf(arena, "the one in %s", class_place(world, holder)),
+                             arena_printf(arena, "the first class read keeps the name, and %s", order),
+                             "link its code into one image only, or rename one of the classes"});
+}
+
+/* The test runner puts these on the search path, so a test bundle need not carry them. */
+static bool comes_with_xcode(const char *library)
+{
+    static const char *const prefixes[] = {"@rpath/XCTest", "@rpath/libXCTest", "@rpath/XCUIAutomation.framework/",
+                                           "@rpath/Testing.framework/", "@rpath/StoreKitTest.framework/"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(library, prefixes[i]))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const char *name;
+    RefList linkers;
+    bool by_plug_ins_only;
+} MissingLibrary;
+
+static void report_missing_library(Query *query, const MissingLibrary *library, bool has_executable)
+{
+    Arena *arena = query->arena;
+    TextBuilder linkers = {0};
+    for (uint32_t i = 0; i < library->linkers.count; i++)
+        add_to_series(arena, &linkers, i, library->linkers.count, image_label(query->world, library->linkers.items[i]));
+    const char *supplier = library->by_plug_ins_only && comes_with_xcode(library->name) ? "Xcode's test runner"
+                           : !has_executable                                            ? "the host program"
+                                                                                        : NULL;
+    report(query,
+           &(Finding){RULE_MISSING_LIBRARY, supplier ? "note" : NULL, library->name, library->linkers,
+                      arena_printf(
+                          arena, "%s is linked by %s but is not there, so %s", library->name, text_of(&linkers),
+                          supplier ? arena_printf(arena, "%s must supply it", supplier) : "dyld would stop the launch"),
+                      .fix = "embed it where the run paths lead, or link it weakly"});
+}
+
+static void check_libraries(Query *query, const RefList *images)
+{
+    const Snapshot *world = query->world;
+    VEC(MissingLibrary *) missing = {0};
+    Map by_name = {0};
+    bool has_executable = false;
+    VEC_EACH (ref, images) {
+        const Image *image = AT(Image, world, *ref);
+        if (image->flags & IMAGE_UNLINKED)
+            continue;
+        has_executable |= image->flags & IMAGE_EXECUTABLE;
+        for (uint32_t i = 0; i < image->libraries.count; i++) {
+            const Library *library = ITEMS(Library, world, image->libraries) + i;
+            if (library->image || !library->name || library->flags & (LIBRARY_WEAK | LIBRARY_SYSTEM))
+                continue;
+            MapValue *known = map_at_number(query->arena, &by_name, library->name);
+            if (!known->pointer) {
+                MissingLibrary *added = known->pointer = ARENA_NEW(query->arena, MissingLibrary);
+                *added = (MissingLibrary){AT(char, world, library->name), .by_plug_ins_only = true};
+                VEC_PUSH(query->arena, &missing, added);
+            }
+            MissingLibrary *entry = known->pointer;
+            VEC_PUSH(query->arena, &entry->linkers, *ref);
+            entry->by_plug_ins_only &= text_equal(text_at(world, image->kind), "bundle");
+        }
+    }
+    VEC_EACH (library, &missing)
+        report_missing_library(query, *library, has_executable);
+}
+
+static void check_faults(Query *query)
+{
+    const Snapshot *world = query->world;
+    RefList faults = CHAIN_IN_ORDER(Fault, query->arena, world, world->commit->faults.head);
+    VEC_EACH (ref, &faults) {
+        const Fault *fault = AT(Fault, world, *ref);
+        Ref image = fault->image;
+        report(query, &(Finding){RULE_FATAL_LOAD,
+                                 NULL,
+                                 text_at(world, fault->subject) ?: "?",
+                                 {&image, 1},
+                                 text_at(world, fault->message)});
+    }
+}
+
+/* One selector's definitions on one side of a class. */
+typedef struct {
+    DefinitionList categories; /* in search order */
+    Definition own;
+    bool own_is_guessed; /* it ends a merged list in a stripped file, so it may be one more category's */
+} Contest;
+
+static bool runs_same_code(const Snapshot *world, Definition a, Definition b)
+{
+    uint64_t address = definition_method(a)->address;
+    return address && address == definition_method(b)->address &&
+           definition_image(world, a) == definition_image(world, b);
+}
+
+/* A linker puts merged categories in front of the class's own methods, so only a list's last entry can be its own. */
+static Contest contest_of(Arena *arena, const Snapshot *world, const Side *side, Ref selector)
+{
+    DefinitionList all = {0};
+    Contest contest = {0};
+    side_collect(arena, world, side, selector, &all);
+    for (uint32_t i = 0; i < all.count; i++) {
+        Definition entry = all.items[i];
+        Ref image = definition_image(world, entry);
+        bool last = i + 1 == all.count;
+        if (!image || (!last && runs_same_code(world, entry, all.items[i + 1])))
+            continue;
+        if (entry.list->body || !last || definition_origin(world, entry)) {
+            VEC_PUSH(arena, &contest.categories, entry);
+            continue;
+        }
+        contest.own = entry;
+        contest.own_is_guessed =
+            i && all.items[i - 1].list == entry.list && !(AT(Image, world, image)->flags & IMAGE_HAS_SYMBOLS);
+    }
+    return contest;
+}
+
+/* Where a list repeats a selector, its stored name can speak for only one of the entries. */
+static const char *category_phrase(Arena *arena, const Snapshot *world, Definition entry)
+{
+    const char *name = definition_source_category(world, entry), *place = definition_place(world, entry);
+    bool repeated = list_find(entry.list, entry.list->selectors[entry.index], 0).index != entry.index ||
+                    list_find(entry.list, entry.list->selectors[entry.index], entry.index + 1).list;
+    if (name && (!repeated || AT(Image, world, definition_image(world, entry))->flags & IMAGE_HAS_SYMBOLS))
+        return arena_printf(arena, "%s(%s) in %s", definition_stored_class(world, entry), name, place);
+    return arena_printf(arena, "a merged category at 0x%llx in %s",
+                        (unsigned long long)definition_method(entry)->address, place);
+}
+
+static void report_conflict(Query *query, const DefinitionList *categories)
+{
+    const Snapshot *world = query->world;
+    Arena *arena = query->per_item;
+    Definition winner = categories->items[0], second = categories->items[1];
+    const char *subject = definition_symbol(arena, world, winner, NULL);
+    TextBuilder parties = {0};
+    RefList images = {0};
+    for (uint32_t i = 0; i < categories->count; i++) {
+        add_to_series(arena, &parties, i, categories->count, category_phrase(arena, world, categories->items[i]));
+        VEC_PUSH(arena, &images, definition_image(world, categories->items[i]));
+    }
+    bool linked_twice = images.items[0] != images.items[1] && text_equal(definition_source_category(world, winner),
+                                                                         definition_source_category(world, second));
+    report(query, &(Finding){RULE_CATEGORY_CONFLICT, NULL, subject, images,
+                             arena_printf(arena, "%s is defined by %s", subject, text_of(&parties)),
+                             category_phrase(arena, world, winner), definition_why(arena, world, winner, second),
+                             linked_twice ? "link that category into one image only"
+                                          : "give each selector a prefix, or remove one of the methods"});
+}
+
+static void report_override(Query *query, Definition winner, const Contest *contest)
+{
+    const Snapshot *world = query->world;
+    Arena *arena = query->per_item;
+    const char *subject = definition_symbol(arena, world, winner, NULL), *by = category_phrase(arena, world, winner);
+    Ref images[] = {definition_image(world, winner), definition_image(world, contest->own)};
+    const char *hidden = contest->own_is_guessed ? "the class's own or another merged category's" : "the class's own";
+    report(query, &(Finding){RULE_CATEGORY_OVERRIDE,
+                             NULL,
+                             subject,
+                             {images, COUNT_OF(images)},
+                             arena_printf(arena, "%s hides %s %s in %s", by, hidden, subject,
+                                          definition_place(world, contest->own)),
+                             "the category",
+                             definition_why(arena, world, winner, contest->own),
+                             "rename the category's method, or override it in a subclass"});
+}
+
+static void check_categories(Query *query, const Class *cls, int side)
+{
+    const Snapshot *world = query->world;
+    RefList selectors = side_selectors(query->per_item, world, cls, side);
+    VEC_EACH (selector, &selectors) {
+        Contest contest = contest_of(query->per_item, world, &cls->sides[side], *selector);
+        if (!contest.categories.count || definition_is_load(world, contest.categories.items[0]))
+            continue;
+        bool conflict = contest.categories.count > 1;
+        if (conflict)
+            report_conflict(query, &contest.categories);
+        if (contest.own.list && !(conflict && contest.own_is_guessed))
+            report_override(query, contest.categories.items[0], &contest);
+    }
+}
+
+static void check_image(Query *query, Ref ref)
+{
+    const Snapshot *world = query->world;
+    const Image *image = AT(Image, world, ref);
+    if (image->flags & IMAGE_SEARCHED)
+        return;
+    if (image->flags & IMAGE_UNLINKED) {
+        const char *name = image_file_name(world, ref);
+        report(query, &(Finding){RULE_NEVER_LOADED,
+                                 NULL,
+                                 name,
+                                 {&ref, 1},
+                                 arena_printf(query->arena,
+                                              "%s is embedded but nothing links it, so only dlopen or NSBundle can "
+                                              "load its code",
+                                              name),
+                                 .fix = "link it, or stop embedding it"});
+        return;
+    }
+    for (uint32_t i = 0; i < image->members.count; i++) {
+        const Member *member = ITEMS(Member, world, image->members) + i;
+        const char *name = text_at(world, member->name) ?: "?";
+        if (member->flags & MEMBER_ARCHIVED && member->flags & MEMBER_ONLY_CATEGORIES)
+            report(query,
+                   &(Finding){RULE_NEEDS_OBJC_FLAG,
+                              NULL,
+                              name,
+                              {&ref, 1},
+                              arena_printf(query->arena,
+                                           "%s has only categories, so no symbol makes the linker take it", name),
+                              .fix = "link with -ObjC, or -force_load the archive"});
+    }
+}
+
+int query_check(Query *query)
+{
+    const Snapshot *world = query->world;
+    RefList classes = snapshot_classes(query->arena, world);
+    RefList images = CHAIN_IN_ORDER(Image, query->arena, world, world->commit->images.head);
+    VEC_EACH (cls, &classes) {
+        check_duplicates(query, AT(Class, world, *cls));
+        arena_reset(query->per_item);
+    }
+    check_libraries(query, &images);
+    check_faults(query);
+    for (uint32_t i = 0; i < classes.count && !query->stopped; i++) {
+        check_categories(query, AT(Class, world, classes.items[i]), SIDE_INSTANCE);
+        check_categories(query, AT(Class, world, classes.items[i]), SIDE_CLASS);
+        arena_reset(query->per_item);
+    }
+    VEC_EACH (image, &images)
+        check_image(query, *image);
+    return 0;
+}

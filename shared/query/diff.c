@@ -1,0 +1,326 @@
+/*
+ * How the behaviour of `other`, the new build, differs from that of `world`, the old one.
+ *
+ * Everything is compared by name, so moved addresses and folders are no difference. A method is reported once, at the
+ * class that defines it, and not at all where the class itself came or went.
+ */
+#include "map.h"
+#include "query.h"
+#include "survey.h"
+
+enum { OLD, NEW };
+
+typedef struct {
+    Query *query;
+    const Snapshot *builds[2];
+    Map predecessors; /* a new image's Ref to the old one's */
+} Comparison;
+
+static void emit_change(Comparison *comparison, const char *kind, const char *change, const char *subject,
+                        const char *old, const char *new)
+{
+    change = change ?: !old ? "added" : !new ? "removed" : "changed";
+    query_emit(comparison->query,
+               MAP_OF({"kind", value_text(kind)}, {"change", value_text(change)}, {"subject", value_text(subject)},
+                      {"old", value_text(old)}, {"new", value_text(new)}));
+}
+
+typedef enum { BY_LABEL, BY_FILE_NAME, BY_INSTALL_NAME, BY_BEING_EXECUTABLE, BY_BEING_ALONE, LIKENESS_COUNT } Likeness;
+
+static const char *image_trait(const Snapshot *build, const Image *image, Likeness likeness)
+{
+    if (image->flags & IMAGE_UNLINKED)
+        return NULL;
+    switch (likeness) {
+    case BY_LABEL:
+        return image_label(build, ref_of(build, image));
+    case BY_FILE_NAME:
+        return image_file_name(build, ref_of(build, image));
+    case BY_INSTALL_NAME:
+        return text_at(build, image->install_name);
+    case BY_BEING_EXECUTABLE:
+        return image->flags & IMAGE_EXECUTABLE ? "executable" : NULL;
+    default:
+        return build->commit->images.count == 1 ? "alone" : NULL;
+    }
+}
+
+/* A build's files can be renamed, so each kind of likeness pairs the images that the surer ones left over. */
+static void pair_images(Comparison *comparison)
+{
+    Arena *arena = comparison->query->arena;
+    const Snapshot *old = comparison->builds[OLD], *new = comparison->builds[NEW];
+    Map taken = {0};
+    for (Likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+        Map waiting = {0};
+        CHAIN_EACH (Image, image, old, old->commit->images.head) {
+            const char *trait = image_trait(old, image, likeness);
+            if (trait && *trait && !map_get_number(&taken, ref_of(old, image)).number)
+                map_at(arena, &waiting, trait)->number = ref_of(old, image);
+        }
+        CHAIN_EACH (Image, image, new, new->commit->images.head) {
+            uint64_t match = map_get(&waiting, image_trait(new, image, likeness) ?: "").number;
+            MapValue *predecessor = map_at_number(arena, &comparison->predecessors, ref_of(new, image));
+            if (match && !predecessor->number && map_add_number(arena, &taken, match))
+                predecessor->number = match;
+        }
+    }
+}
+
+static bool is_same_image(const Comparison *comparison, Ref old, Ref new)
+{
+    return new ? old &&map_get_number(&comparison->predecessors, new).number == old : !old;
+}
+
+static bool has_symbols(const Snapshot *build, Definition definition)
+{
+    Ref image = definition_image(build, definition);
+    return image && AT(Image, build, image)->flags & IMAGE_HAS_SYMBOLS;
+}
+
+/*
+ * A method with no rival stays the same method when it only moves to another category or only to another image. Among
+ * rivals, either move means that another of them won.
+ */
+static bool is_same_winner(const Comparison *comparison, const DefinitionList *found)
+{
+    const Snapshot *const *builds = comparison->builds;
+    Definition winners[] = {found[OLD].items[0], found[NEW].items[0]};
+    bool symbols = has_symbols(builds[OLD], winners[OLD]) && has_symbols(builds[NEW], winners[NEW]), rivals = false;
+    const char *categories[2];
+    for (int age = OLD; age <= NEW; age++) {
+        categories[age] = (symbols ? definition_source_category : definition_category)(builds[age], winners[age]) ?: "";
+        rivals |= found[age].count > 1 && found[age].items[1].list->owner == winners[age].list->owner;
+    }
+    if (winners[OLD].list->side != winners[NEW].list->side ||
+        !text_equal(definition_stored_class(builds[OLD], winners[OLD]),
+                    definition_stored_class(builds[NEW], winners[NEW])))
+        return false;
+    bool same_category = text_equal(categories[OLD], categories[NEW]);
+    bool same_image = is_same_image(comparison, definition_image(builds[OLD], winners[OLD]),
+                                    definition_image(builds[NEW], winners[NEW]));
+    return rivals ? same_category && same_image : same_category || same_image;
+}
+
+static void compare_method(Comparison *comparison, const char *cls, int side, const char *selector)
+{
+    Arena *arena = comparison->query->per_item;
+    DefinitionList found[2];
+    const char *winners[2];
+    for (int age = OLD; age <= NEW; age++) {
+        const Snapshot *build = comparison->builds[age];
+        found[age] = resolve_all(arena, build, receiver_find(build, bytes_of(cls), side),
+                                 selector_find(build, bytes_of(selector)));
+    }
+    if (found[OLD].count && found[NEW].count && is_same_winner(comparison, found))
+        return;
+    for (int age = OLD; age <= NEW; age++)
+        winners[age] = found[age].count ? definition_phrase(arena, comparison->builds[age], found[age].items[0]) : NULL;
+    emit_change(comparison, winners[OLD] && winners[NEW] ? "winner" : "method", NULL,
+                arena_printf(arena, "%s[%s %s]", side_sign(side), cls, selector), winners[OLD], winners[NEW]);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+typedef struct {
+    VEC(const char *) list;
+    Map seen;
+} NameSet;
+
+static void name_set_add(Arena *arena, NameSet *set, const char *name)
+{
+    if (map_add(arena, &set->seen, name))
+        VEC_PUSH(arena, &set->list, name);
+}
+
+static void compare_methods(Comparison *comparison, const char *name, const Class *const *classes, int side)
+{
+    Arena *arena = comparison->query->per_item;
+    NameSet names = {0};
+    for (int age = OLD; age <= NEW; age++) {
+        const Snapshot *build = comparison->builds[age];
+        RefList selectors = classes[age] ? side_selectors(arena, build, classes[age], side) : (RefList){0};
+        VEC_EACH (selector, &selectors)
+            name_set_add(arena, &names, AT(char, build, *selector));
+    }
+    VEC_SORT(&names.list, compare_names);
+    VEC_EACH (selector, &names.list)
+        if (side != SIDE_CLASS || !text_equal(*selector, "load"))
+            compare_method(comparison, name, side, *selector);
+}
+
+static void compare_copies(Comparison *comparison, const char *name, const Class *const *classes)
+{
+    Arena *arena = comparison->query->per_item;
+    TextBuilder places[2] = {0};
+    RefList images[2] = {0};
+    for (int age = OLD; age <= NEW; age++) {
+        const Snapshot *build = comparison->builds[age];
+        RefList copies = classes[age] ? class_copies(arena, build, classes[age]) : (RefList){0};
+        VEC_EACH (copy, &copies) {
+            text_add_item(arena, &places[age], " over ", class_image_label(build, AT(Class, build, *copy)));
+            VEC_PUSH(arena, &images[age], AT(Class, build, *copy)->image);
+        }
+    }
+    bool same = images[OLD].count == images[NEW].count;
+    for (uint32_t i = 0; same && i < images[OLD].count; i++)
+        same = is_same_image(comparison, images[OLD].items[i], images[NEW].items[i]);
+    if (same)
+        return;
+    bool was_duplicate = images[OLD].count > 1, is_duplicate = images[NEW].count > 1;
+    if (!classes[OLD] || !classes[NEW] || (!was_duplicate && !is_duplicate))
+        emit_change(comparison, "class", classes[OLD] && classes[NEW] ? "moved" : NULL, name, places[OLD].items,
+                    places[NEW].items);
+    if (was_duplicate || is_duplicate)
+        emit_change(comparison, "duplicate",
+                    !was_duplicate  ? "added"
+                    : !is_duplicate ? "removed"
+                                    : "changed",
+                    name, places[OLD].items, places[NEW].items);
+}
+
+static void compare_class(Comparison *comparison, const char *name)
+{
+    const Class *classes[2];
+    const char *superclasses[2];
+    for (int age = OLD; age <= NEW; age++) {
+        const Snapshot *build = comparison->builds[age];
+        const Class *cls = classes[age] = class_find_named(build, bytes_of(name));
+        superclasses[age] =
+            cls && cls->superclass ? class_stored_name(build, AT(Class, build, cls->superclass)) : "none";
+    }
+    compare_copies(comparison, name, classes);
+    if (!classes[OLD] != !classes[NEW])
+        return;
+    if (!text_equal(superclasses[OLD], superclasses[NEW]))
+        emit_change(comparison, "superclass", NULL, name, superclasses[OLD], superclasses[NEW]);
+    for (int age = OLD; age <= NEW; age++)
+        classes[age] = classes[age] ?: class_find_placeholder(comparison->builds[age], bytes_of(name));
+    compare_methods(comparison, name, classes, SIDE_INSTANCE);
+    compare_methods(comparison, name, classes, SIDE_CLASS);
+}
+
+static void compare_classes(Comparison *comparison)
+{
+    Query *query = comparison->query;
+    NameSet names = {0};
+    for (int age = OLD; age <= NEW; age++) {
+        const Snapshot *build = comparison->builds[age];
+        RefList classes = snapshot_classes(query->arena, build);
+        VEC_EACH (ref, &classes) {
+            const Class *cls = AT(Class, build, *ref);
+            if (cls->flags & CLASS_PLACEHOLDER || class_holds_name(build, cls))
+                name_set_add(query->arena, &names, class_stored_name(build, cls));
+        }
+    }
+    VEC_SORT(&names.list, compare_names);
+    for (uint32_t i = 0; i < names.list.count && !query->stopped; i++) {
+        compare_class(comparison, names.list.items[i]);
+        arena_reset(query->per_item);
+    }
+}
+
+typedef struct Call {
+    Definition method;
+    const char *name;
+    struct Call *counterpart;
+    struct Call *next_of_name, *previous_in_run;
+    bool in_order;
+} Call;
+
+typedef VEC(Call) CallList;
+
+static CallList load_calls(Arena *arena, const Snapshot *build)
+{
+    RefList loads = CHAIN_IN_ORDER(Load, arena, build, build->commit->loads.head);
+    CallList calls = {0};
+    VEC_EACH (ref, &loads) {
+        const Load *load = AT(Load, build, *ref);
+        Definition method = {MAYBE(MethodList, build, load->list), load->index};
+        if (method.list)
+            VEC_PUSH(arena, &calls,
+                     {method, definition_symbol(arena, build, method, definition_category(build, method))});
+    }
+    return calls;
+}
+
+/* By name; where several have one name, first those whose images correspond. */
+static void pair_calls(Comparison *comparison, CallList *calls)
+{
+    Map by_name = {0};
+    for (uint32_t i = calls[OLD].count; i-- > 0;) {
+        MapValue *head = map_at(comparison->query->arena, &by_name, calls[OLD].items[i].name);
+        calls[OLD].items[i].next_of_name = head->pointer;
+        head->pointer = &calls[OLD].items[i];
+    }
+    for (int any_image = 0; any_image < 2; any_image++)
+        VEC_EACH (new, &calls[NEW])
+            for (Call *old = map_get(&by_name, new->name).pointer; old && !new->counterpart; old = old->next_of_name)
+                if (!old->counterpart &&
+                    (any_image || is_same_image(comparison, definition_image(comparison->builds[OLD], old->method),
+                                                definition_image(comparison->builds[NEW], new->method)))) {
+                    old->counterpart = new;
+                    new->counterpart = old;
+                }
+}
+
+/* Marks the longest run of calls that kept their order, so that one call that moves is one difference. */
+static void mark_calls_in_order(Arena *arena, CallList *new_calls)
+{
+    Call **ends = ARENA_ARRAY(arena, Call *, new_calls->count); /* of the best run of each length */
+    uint32_t longest = 0;
+    VEC_EACH (call, new_calls) {
+        if (!call->counterpart)
+            continue;
+        uint32_t length = 0;
+        for (uint32_t high = longest; length < high;) {
+            uint32_t middle = length + (high - length) / 2;
+            if (ends[middle]->counterpart < call->counterpart)
+                length = middle + 1;
+            else
+                high = middle;
+        }
+        call->previous_in_run = length ? ends[length - 1] : NULL;
+        ends[length] = call;
+        longest += length == longest;
+    }
+    for (Call *call = longest ? ends[longest - 1] : NULL; call; call = call->previous_in_run)
+        call->in_order = true;
+}
+
+static const char *call_place(Comparison *comparison, const CallList *calls, int age, const Call *call)
+{
+    if (!call)
+        return NULL;
+    return arena_printf(comparison->query->scratch, "call %td, in %s", call - calls[age].items + 1,
+                        definition_place(comparison->builds[age], call->method));
+}
+
+static void compare_loads(Comparison *comparison)
+{
+    Arena *arena = comparison->query->arena;
+    CallList calls[] = {load_calls(arena, comparison->builds[OLD]), load_calls(arena, comparison->builds[NEW])};
+    pair_calls(comparison, calls);
+    mark_calls_in_order(arena, &calls[NEW]);
+    VEC_EACH (old, &calls[OLD])
+        if (!old->counterpart)
+            emit_change(comparison, "load", NULL, old->name, call_place(comparison, calls, OLD, old), NULL);
+    VEC_EACH (new, &calls[NEW])
+        if (!new->in_order)
+            emit_change(comparison, "load", new->counterpart ? "reordered" : NULL, new->name,
+                        call_place(comparison, calls, OLD, new->counterpart), call_place(comparison, calls, NEW, new));
+}
+
+int query_diff(Query *query)
+{
+    if (!query->other)
+        return error_set(query->error, ERROR_INVALID, "diff needs a second world");
+    Comparison comparison = {query, {query->world, query->other}};
+    pair_images(&comparison);
+    compare_loads(&comparison);
+    compare_classes(&comparison);
+    return 0;
+}
