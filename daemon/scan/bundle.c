@@ -73,7 +73,15 @@ static File *current_version(Arena *arena, File *framework)
     return current;
 }
 
-/* For a bundle that was renamed, or whose name changed its Unicode form on the way here. */
+/* Whether a declared name could be this file's on a Mac, which ignores case and Unicode form; or is still $(NAME). */
+static bool may_mean(const char *declared, const File *file)
+{
+    for (const char *at = declared; *at; at++)
+        if (*at == '$' || *at & 0x80)
+            return true;
+    return strcasecmp(declared, file->name) == 0;
+}
+
 static File *only_code_file(Arena *arena, File *folder)
 {
     File *found = NULL;
@@ -98,14 +106,16 @@ File *bundle_executable(Arena *arena, File *folder)
     if (!home && named && (home = current_version(arena, folder)))
         plist = "Resources/Info.plist";
     home = home ? home : folder;
-    File *executable = find_of_type(arena, home, declared_executable(arena, home, plist), FILE_REGULAR);
+    const char *declared = declared_executable(arena, home, plist);
+    File *executable = find_of_type(arena, home, declared, FILE_REGULAR);
     if (executable || !named)
         return executable;
     const char *stem = arena_copy(arena, folder->name, (size_t)(strrchr(folder->name, '.') - folder->name));
     if ((executable = find_of_type(arena, home, stem, FILE_REGULAR)) ||
         (executable = find_of_type(arena, folder, stem, FILE_REGULAR)))
         return executable;
-    return only_code_file(arena, home);
+    executable = only_code_file(arena, home);
+    return executable && (!declared || may_mean(declared, executable)) ? executable : NULL;
 }
 
 File *bundle_framework_of(const File *library)

@@ -36,6 +36,8 @@ static const Signature SIGNATURES[] = {
     {FORMAT_TEXT_STUB, AT(0, "---\narchs:")},
     {FORMAT_SHARED_CACHE, AT(0, "dyld_v1")},
     {FORMAT_INSTALLER, AT(0, "xar!")},
+    {FORMAT_OTHER_ARCHIVE, AT(0, "7z\xbc\xaf")},
+    {FORMAT_OTHER_ARCHIVE, AT(0, "Rar!")},
     {FORMAT_SCRIPT, AT(0, "#!")},
 };
 
@@ -51,6 +53,7 @@ static const char *const REFUSALS[] = {
     [FORMAT_SHARED_CACHE] = "is a dyld shared cache; use a simulator runtime's own libraries, or --base builtin",
     [FORMAT_THIN_ARCHIVE] = "is a GNU thin archive, which only names its members; use the object files",
     [FORMAT_INSTALLER] = "is an installer package; unpack it, and use the app or library inside",
+    [FORMAT_OTHER_ARCHIVE] = "is a 7z or RAR archive; unpack it, or use a zip or tar archive",
     [FORMAT_SCRIPT] = "is a script, not a Mach-O file; use the binary that it starts",
 };
 
@@ -87,5 +90,5 @@ const char *format_refusal(Format format)
 {
     return (size_t)format < COUNT_OF(REFUSALS) && REFUSALS[format]
                ? REFUSALS[format]
-               : "is not a Mach-O file; use an executable, library, object file, bundle, archive or image pack";
+               : "is not a Mach-O file; use an executable, library, object file, bundle, zip, tar or image pack";
 }
