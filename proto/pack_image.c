@@ -83,17 +83,21 @@ bool pack_is_system_library(const char *install_name)
     return text_starts_with(install_name, "/usr/lib/") || text_starts_with(install_name, "/System/");
 }
 
+PackString pack_add_string(Arena *arena, PackImage *image, const char *text)
+{
+    if (!image->strings.count)
+        VEC_PUSH(arena, &image->strings, "");
+    VEC_PUSH(arena, &image->strings, text);
+    return image->strings.count - 1;
+}
+
 PackString pack_intern(Arena *arena, PackImage *image, const char *text)
 {
     if (!text || !text[0])
         return 0;
-    if (!image->strings.count)
-        VEC_PUSH(arena, &image->strings, "");
     MapValue *index = map_at(arena, &image->string_indexes, text);
-    if (!index->number) {
-        index->number = image->strings.count;
-        VEC_PUSH(arena, &image->strings, text);
-    }
+    if (!index->number)
+        index->number = pack_add_string(arena, image, text);
     return (PackString)index->number;
 }
 

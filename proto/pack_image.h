@@ -9,7 +9,7 @@
 #include "map.h"
 #include "text.h"
 
-/* An index into `strings`. 0 is the empty string, which also stands for a null pointer. */
+/* An index into `strings`. 0 is the empty string, which also stands for a null pointer. Two can have equal text. */
 typedef uint32_t PackString;
 
 /* A run of another table. No two runs overlap: a list that the binary shares is repeated. */
@@ -198,7 +198,9 @@ typedef struct PackImage {
     VEC(PackMember) members;
 } PackImage;
 
-/* Equal texts share an index. The text is not copied, and must last until the image is encoded. */
+/* The text is not empty. It is not copied, and must last until the image is encoded. */
+PackString pack_add_string(Arena *arena, PackImage *image, const char *text);
+/* The same for any text, but equal ones that come this way share an index. */
 PackString pack_intern(Arena *arena, PackImage *image, const char *text);
 
 static inline const char *pack_string(const PackImage *image, PackString string)

@@ -90,10 +90,11 @@ int catalog_unit(Catalog *catalog, File *file, const char *arch, Unit **unit)
 uint32_t catalog_place(Catalog *catalog, Unit *unit)
 {
     if (!unit->number) {
-        MapValue *number =
-            map_at(catalog->arena, &catalog->numbers, pack_digest(catalog->arena, unit->description.encoded));
-        if (!number->number) {
-            VEC_PUSH(catalog->arena, &catalog->pack->images, unit->description.encoded);
+        Bytes encoded = unit->description.encoded;
+        MapValue *number = map_at_number(catalog->arena, &catalog->numbers, encoded.size);
+        if (!number->number ||
+            memcmp(catalog->pack->images.items[number->number - 1].data, encoded.data, encoded.size) != 0) {
+            VEC_PUSH(catalog->arena, &catalog->pack->images, encoded);
             number->number = catalog->pack->images.count;
         }
         unit->number = (uint32_t)number->number;

@@ -21,7 +21,7 @@ typedef struct {
     const char *arch; /* of the first process, once it is chosen */
     Map slices;       /* by File */
     Map units;        /* by Slice */
-    Map numbers;      /* of the pack's images, by digest */
+    Map numbers;      /* of the pack's latest image of each size */
     Map warnings;
 } Catalog;
 
@@ -31,7 +31,7 @@ int catalog_slice(Catalog *catalog, File *file, const char *arch, const Slice **
 int catalog_unit(Catalog *catalog, File *file, const char *arch, Unit **unit);
 /* One image from object files and static archives. */
 int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit **unit);
-/* Its index in Pack.images, where it is added unless an equal one is there. */
+/* Its index in Pack.images, where it is added unless the last one of its size is equal. */
 uint32_t catalog_place(Catalog *catalog, Unit *unit);
 
 void catalog_warn(Catalog *catalog, const char *warning);

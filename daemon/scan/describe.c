@@ -12,7 +12,6 @@ typedef struct {
     const Part *parts;
     size_t count;
     Image image;
-    Bytes encoded;
 } Job;
 
 static void add_file(Image *image, View file, const char *member, uint32_t member_flags)
@@ -96,7 +95,6 @@ static void read_image(void *context)
         load_linked(image, first);
     metadata_read(image);
     metadata_annotate(image);
-    job->encoded = pack_image_encode(image->arena, &image->pack);
 }
 
 static int run_job(void *context)
@@ -108,7 +106,7 @@ static int run_job(void *context)
 void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description)
 {
     *description = (Description){
-        .encoded = {arena_copy(arena, encoded.data, encoded.size), encoded.size},
+        .encoded = encoded,
         .arch = arena_strdup(arena, image->arch),
         .install_name = arena_strdup(arena, image->install_name),
         .kind = image->kind,
@@ -131,7 +129,7 @@ int describe_image(Arena *arena, const Part *parts, size_t count, Description *d
         r = error_set(error, ERROR_LIMIT, "%s needs more than the scanner's limit of %d GiB of memory", parts->name,
                       (int)(LIMIT_SCANNER_MEMORY / GIB));
     if (r == 0)
-        describe_pack_image(arena, &job.image.pack, job.encoded, description);
+        describe_pack_image(arena, &job.image.pack, pack_image_encode(arena, &job.image.pack), description);
     arena_free(&scratch);
     return r;
 }

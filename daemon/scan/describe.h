@@ -18,5 +18,5 @@ typedef struct {
 
 /* The parts are one linked image, or any number of object files and static archives. */
 int describe_image(Arena *arena, const Part *parts, size_t count, Description *description, Error *error);
-/* The same from an image that a pack holds. */
+/* The same from an image that a pack holds. It keeps `encoded`, and copies the rest. */
 void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description);

@@ -60,8 +60,10 @@ static int add_pack(Collector *collector, File *file)
     Unit *units = ARENA_ARRAY(arena, Unit, pack->images.count);
     for (uint32_t i = 0; r == 0 && i < pack->images.count; i++) {
         PackImage image;
-        if ((r = pack_image_decode(arena, pack->images.items[i], &image, catalog->error)) == 0)
-            describe_pack_image(arena, &image, pack->images.items[i], &units[i].description);
+        Bytes encoded = pack->images.items[i];
+        encoded.data = arena_copy(arena, encoded.data, encoded.size);
+        if ((r = pack_image_decode(arena, encoded, &image, catalog->error)) == 0)
+            describe_pack_image(arena, &image, encoded, &units[i].description);
     }
     file_release(file, content);
     if (r < 0)

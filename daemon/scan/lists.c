@@ -22,7 +22,8 @@ uint64_t lists_field(Lists *lists, uint64_t address, uint32_t index)
 
 PackString lists_name(Lists *lists, uint64_t address)
 {
-    return address ? image_name(lists->image, image_text(lists->image, address)) : 0;
+    PackString pooled = name_pool_find(&lists->names, address);
+    return pooled || !address ? pooled : image_name(lists->image, image_text(lists->image, address));
 }
 
 /* A type or attribute string, which C++ can make longer than any name. */
@@ -30,11 +31,14 @@ static PackString read_text(Lists *lists, uint64_t address)
 {
     Image *image = lists->image;
     size_t slot = address % LISTS_CACHED_TEXTS;
-    if (address && lists->texts[slot].address != address) {
+    PackString pooled = name_pool_find(&lists->names, address);
+    if (pooled || !address)
+        return pooled;
+    if (lists->texts[slot].address != address) {
         lists->texts[slot].string = pack_intern(image->arena, &image->pack, image_text(image, address));
         lists->texts[slot].address = address;
     }
-    return address ? lists->texts[slot].string : 0;
+    return lists->texts[slot].string;
 }
 
 static List open_list(Lists *lists, uint64_t address, bool methods, uint32_t least_size, const char *what)

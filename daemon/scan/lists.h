@@ -1,12 +1,13 @@
 /* The lists that hang from classes and categories: methods, properties, ivars and protocols. */
 #pragma once
 
-#include "image.h"
+#include "name_pool.h"
 
 enum { LISTS_CACHED_TEXTS = 4096 };
 
 typedef struct {
     Image *image;
+    NamePool names;
     Map protocols;                    /* 1 + an index into the pack's protocols, by address */
     VEC(uint64_t) protocol_addresses; /* by index; 0 for one from another image */
     Map foreign_protocols;            /* the names of those */

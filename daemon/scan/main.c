@@ -4,7 +4,9 @@
 #include "scan.h"
 
 #include <getopt.h>
+#include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static const char USAGE[] =
@@ -137,9 +139,26 @@ static int run_command(void *context)
     return write_pack(run);
 }
 
+/* Faulting fresh memory in, 4 KiB at a time, would take as long as the scan. Untouched heap costs nothing. */
+static void use_huge_pages(void)
+{
+    enum { HEAP = 256 * MIB, LARGEST_ON_HEAP = 32 * MIB, HUGE_PAGE = 2 * MIB };
+    char *start = sbrk(0);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP);
+    mallopt(M_TOP_PAD, HEAP);
+    void *volatile growth = malloc(HUGE_PAGE);
+    free(growth);
+    mallopt(M_TOP_PAD, HUGE_PAGE);
+    start += -(uintptr_t)start % HUGE_PAGE;
+    if (start < (char *)sbrk(0))
+        madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+}
+
 int main(int count, char **words)
 {
     static Run run;
+    use_huge_pages();
     run.count = count;
     run.words = words;
     int r = arena_run(&run.arena, run_command, &run, &run.error);

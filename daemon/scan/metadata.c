@@ -323,6 +323,7 @@ void metadata_read(Image *image)
     PackImage *pack = &image->pack;
     Reader *reader = ARENA_NEW(image->arena, Reader);
     reader->image = reader->lists.image = image;
+    name_pool_fill(&reader->lists.names, image);
     read_sections(reader, "__objc_protolist", 1, add_protocol, NULL);
     read_sections(reader, "__objc_classlist", 1, add_class, &pack->class_list);
     read_sections(reader, "__objc_nlclslist", 1, add_class, &pack->nonlazy_class_list);

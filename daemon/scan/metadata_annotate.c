@@ -1,50 +1,53 @@
 /* Facts that the runtime never needs but people do. A stripped file lacks some, and its pack says which. */
 #include "metadata.h"
 
-/* The categories whose symbols name one method at one address: a linker can fold equal functions into one. */
+#include "hash.h"
+
+/* What a symbol such as -[Class(Category) selector] says. A linker can fold equal functions, so an address has many. */
 typedef struct Origin {
-    const char *category;
-    struct Origin *next;
+    uint64_t address;
+    char side;
+    Bytes class, category, selector;
+    struct Origin *next; /* with the same origin_key() */
+    bool taken;
 } Origin;
 
 typedef struct {
     Image *image;
-    Map category_methods; /* a set of addresses */
-    Map origins;          /* by origin_key() */
-    Map unnamed;          /* symbols, by the address of an initializer or stub; UNNAMED until one is seen */
+    Map origins; /* by origin_key() */
+    VEC(const Origin *) noted;
+    Map unnamed; /* symbols, by the address of an initializer or stub; UNNAMED until one is seen */
 } Annotator;
 
 static char UNNAMED[] = "";
 
-static const char *origin_key(Arena *arena, uint64_t address, char side, const char *class, size_t class_length,
-                              const char *selector, size_t selector_length)
+static uint64_t origin_key(const Origin *origin)
 {
-    TextBuilder key = {0};
-    char digits[16];
-    for (size_t i = 0; i < sizeof digits; i++)
-        digits[i] = (char)('a' + (address >> 4 * i & 15));
-    text_add_bytes(arena, &key, digits, sizeof digits);
-    text_add_bytes(arena, &key, class, class_length);
-    text_add_bytes(arena, &key, &side, 1);
-    text_add_bytes(arena, &key, selector, selector_length);
-    return text_of(&key);
+    uint64_t seed = XXH3_64bits_withSeed(origin->class.data, origin->class.size, origin->address);
+    return XXH3_64bits_withSeed(origin->selector.data, origin->selector.size, seed);
 }
 
-/* Takes note of a symbol such as -[Class(Category) selector]. */
+static bool is_same(Bytes a, Bytes b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 static void note_method_symbol(Annotator *annotator, uint64_t address, const char *name)
 {
     Arena *arena = annotator->image->arena;
-    const char *class = name + 2, *open = class + strcspn(class, "( ");
-    const char *close = *open == '(' ? strstr(open, ") ") : NULL;
-    if (!close || !text_ends_with(close, "]"))
+    const char *open = name[1] == '[' ? strchr(name, '(') : NULL, *close = open ? strchr(open, ')') : NULL;
+    if (!close || close[1] != ' ' || !text_ends_with(close, "]"))
         return;
     Origin *origin = ARENA_NEW(arena, Origin);
-    MapValue *first =
-        map_at(arena, &annotator->origins,
-               origin_key(arena, address, name[0], class, (size_t)(open - class), close + 2, strlen(close) - 3));
-    *origin = (Origin){arena_copy(arena, open + 1, (size_t)(close - open - 1)), first->pointer};
+    *origin = (Origin){address,
+                       name[0],
+                       {name + 2, (size_t)(open - name - 2)},
+                       {open + 1, (size_t)(close - open - 1)},
+                       {close + 2, strlen(close) - 3}};
+    MapValue *first = map_at_number(arena, &annotator->origins, origin_key(origin));
+    origin->next = first->pointer;
     first->pointer = origin;
-    map_add_number(arena, &annotator->category_methods, address);
+    VEC_PUSH(arena, &annotator->noted, origin);
 }
 
 static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *member)
@@ -61,9 +64,7 @@ static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *m
             member->flags &= ~(uint32_t)PACK_MEMBER_ONLY_CATEGORIES;
         uint8_t first = view_u8(&macho->symbol_names, symbol.name);
         if (first == '-' || first == '+') {
-            const char *name = macho_symbol_name(macho, symbol);
-            if (name[1] == '[')
-                note_method_symbol(annotator, symbol.address, name);
+            note_method_symbol(annotator, symbol.address, macho_symbol_name(macho, symbol));
         } else if (first == '_' && map_get_number(&annotator->unnamed, symbol.address).pointer) {
             MapValue *known = map_at_number(image->arena, &annotator->unnamed, symbol.address);
             if (!text_starts_with(known->pointer, CLASS_SYMBOL_PREFIX))
@@ -73,35 +74,52 @@ static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *m
 }
 
 /* Each symbol speaks for one method: that of its own category if there is one, else the first that asks. */
-static const char *take_origin(Annotator *annotator, const char *key, const char *stored_name)
+static Origin *take_origin(Annotator *annotator, const Origin *method)
 {
-    Origin **first = (Origin **)&map_at(annotator->image->arena, &annotator->origins, key)->pointer, **chosen = first;
-    for (Origin **link = first; *link; link = &(*link)->next) {
-        guard_spend(annotator->image->guard, 1);
-        if (text_equal((*link)->category, stored_name))
-            chosen = link;
+    Origin *chosen = NULL;
+    for (Origin *origin = map_get_number(&annotator->origins, origin_key(method)).pointer; origin;
+         origin = origin->next) {
+        guard_spend(annotator->image->guard, 1 + method->class.size + method->selector.size);
+        if (!origin->taken && origin->address == method->address && origin->side == method->side &&
+            is_same(origin->class, method->class) && is_same(origin->selector, method->selector) &&
+            (!chosen || is_same(origin->category, method->category)))
+            chosen = origin;
     }
-    Origin *origin = *chosen;
-    if (!origin)
-        return NULL;
-    *chosen = origin->next;
-    return text_equal(origin->category, stored_name) ? NULL : origin->category;
+    if (chosen)
+        chosen->taken = true;
+    return chosen;
 }
 
 static void set_origins(Annotator *annotator, const PackBody *body, const char *class, const char *stored_name)
 {
     Image *image = annotator->image;
+    Origin wanted = {.class = {class, strlen(class)}, .category = {stored_name, strlen(stored_name)}};
     for (int side = 0; side < 2; side++)
         for (uint32_t i = 0; i < body->methods[side].count; i++) {
             PackMethod *method = &image->pack.methods.items[body->methods[side].first + i];
-            if (!map_get_number(&annotator->category_methods, method->address).number)
-                continue;
             const char *selector = pack_string(&image->pack, method->selector);
-            guard_spend(image->guard, strlen(class));
-            const char *key = origin_key(image->arena, method->address, side ? '+' : '-', class, strlen(class),
-                                         selector, strlen(selector));
-            method->origin = image_name(image, take_origin(annotator, key, stored_name));
+            wanted.address = method->address;
+            wanted.side = side ? '+' : '-';
+            wanted.selector = (Bytes){selector, strlen(selector)};
+            guard_spend(image->guard, wanted.class.size + wanted.selector.size);
+            const Origin *origin = take_origin(annotator, &wanted);
+            if (origin && !is_same(origin->category, wanted.category))
+                method->origin =
+                    image_name(image, arena_copy(image->arena, origin->category.data, origin->category.size));
         }
+}
+
+/* The symbols that no category took are of categories that the linker merged into their class. */
+static void set_origins_in_classes(Annotator *annotator)
+{
+    Image *image = annotator->image;
+    Map merged_into = {0};
+    VEC_EACH (origin, &annotator->noted)
+        if (!(*origin)->taken)
+            map_add(image->arena, &merged_into, arena_copy(image->arena, (*origin)->class.data, (*origin)->class.size));
+    VEC_EACH (class, &image->pack.classes)
+        if (map_get(&merged_into, pack_string(&image->pack, class->name)).number)
+            set_origins(annotator, &class->body, pack_string(&image->pack, class->name), "");
 }
 
 static const char *class_in_symbol(const char *symbol)
@@ -140,13 +158,12 @@ static void name_from_symbols(Image *image)
         if (class->body.flags & PACK_CLASS_STUB)
             class->name =
                 image_name(image, class_in_symbol(map_get_number(&annotator.unnamed, class->address).pointer));
-    if (!annotator.category_methods.count)
+    if (!annotator.noted.count)
         return;
     VEC_EACH (category, &pack->categories)
         set_origins(&annotator, &category->body, target_name(pack, category->target),
                     pack_string(pack, category->name));
-    VEC_EACH (class, &pack->classes)
-        set_origins(&annotator, &class->body, pack_string(pack, class->name), NULL);
+    set_origins_in_classes(&annotator);
 }
 
 typedef VEC(uint64_t) Addresses;
