@@ -5,6 +5,8 @@ const CommandGroup COMMAND_GROUPS[] = {
     {"Images", {&COMMAND_REGISTER, &COMMAND_UNREGISTER, &COMMAND_PACK}},
     {"Queries", {&COMMAND_RESOLVE, &COMMAND_CLASS, &COMMAND_IMAGES, &COMMAND_LOADS, &COMMAND_TABLES, &COMMAND_DUMP,
                  &COMMAND_DECODE}},
+    {"Questions", {&COMMAND_CHECK, &COMMAND_WHY, &COMMAND_DIFF, &COMMAND_ADDR, &COMMAND_IMPLS, &COMMAND_HEADER,
+                   &COMMAND_TREE}},
     {"Run-time changes", {&COMMAND_REALIZE, &COMMAND_FUTURE_CLASS, &COMMAND_ALLOCATE_CLASS, &COMMAND_REGISTER_CLASS,
                           &COMMAND_DISPOSE_CLASS, &COMMAND_ADD_IVAR, &COMMAND_ADD_METHOD, &COMMAND_ADD_PROTOCOL,
                           &COMMAND_REPLACE_METHOD, &COMMAND_EXCHANGE_METHODS}},
@@ -49,31 +51,13 @@ CommandList command_list(Arena *arena)
     return list;
 }
 
-/* The Levenshtein distance, for names as short as those of commands. */
-static size_t edit_distance(Arena *arena, const char *typed, const char *name)
-{
-    size_t length = strlen(name), *costs = ARENA_ARRAY(arena, size_t, length + 1);
-    for (size_t j = 0; j <= length; j++)
-        costs[j] = j;
-    for (; *typed; typed++) {
-        size_t diagonal = costs[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t replace = diagonal + (*typed != name[j - 1]);
-            size_t gap = 1 + (costs[j] < costs[j - 1] ? costs[j] : costs[j - 1]);
-            diagonal = costs[j];
-            costs[j] = replace < gap ? replace : gap;
-        }
-    }
-    return costs[length];
-}
-
 int command_find(Arena *arena, const char *name, const Command **command, Error *error)
 {
     CommandList commands = command_list(arena);
     const char *nearest = NULL;
     size_t least = strlen(name) > 3 ? 3 : 2;
     VEC_EACH (each, &commands) {
-        size_t distance = edit_distance(arena, name, (*each)->name);
+        size_t distance = text_distance(arena, name, (*each)->name);
         if (!distance) {
             *command = *each;
             return 0;

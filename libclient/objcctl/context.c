@@ -150,6 +150,13 @@ int context_register_temporary(Context *context, Bytes pack, Value changes, Snap
     return context_snapshot(context, world, snapshot);
 }
 
+int context_drop_temporary(Context *context, Value registered)
+{
+    Value dropped;
+    view_close(&context->views.items[--context->views.count]);
+    return context_call(context, "drop", MAP_OF({"world", value_get(registered, "world")}), &dropped);
+}
+
 void context_print_warnings(Value registered)
 {
     ValueList warnings = value_get_list(registered, "warnings");
@@ -178,7 +185,7 @@ static bool deliver(void *state, Value row)
     QueryRun *run = ((Delivery *)state)->run;
     if (run->observe)
         run->observe(context, row, run->state);
-    if (context->json)
+    if (context->json && !run->never_json)
         print_json(row);
     else
         run->print(context, row, run->state);
@@ -197,6 +204,17 @@ int context_query(Context *context, QueryRun *run)
     return query_run(run->name, &(Query){run->world ?: &own, run->other,
                                          value_merge(context->arena, context->arguments, run->arguments), deliver,
                                          &(Delivery){context, run}, context->error});
+}
+
+void context_keep_row(Context *context, Value row, void *rows)
+{
+    VEC_PUSH(context->arena, (ValueList *)rows, value_clone(context->arena, row));
+}
+
+int context_collect(Context *context, const char *name, const Snapshot *world, ValueList *rows)
+{
+    return context_query(context,
+                         &(QueryRun){name, world, .print = context_keep_row, .state = rows, .never_json = true});
 }
 
 int context_not_found_is_answer(Context *context, int result)

@@ -46,12 +46,17 @@ int context_scan_for(Context *context, const char *world, Value paths, Value cha
 int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result);
 /* The same, into a new temporary world. */
 int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
+/* Drops the world that this last made, given its result, and ends its snapshot: it counts against quotas. */
+int context_drop_temporary(Context *context, Value registered);
 /* Scans, registers into a new temporary world, and prints the warnings: what -f does. */
 int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot);
 void context_print_warnings(Value registered);
 
 /* The row lasts only for the call. */
 typedef void RowPrinter(Context *context, Value row, void *state);
+
+/* Adds the row to a ValueList in context->arena. */
+RowPrinter context_keep_row;
 
 /* What context_query() runs. */
 typedef struct {
@@ -62,11 +67,15 @@ typedef struct {
     RowPrinter *print;   /* called for each row, but not under --json */
     RowPrinter *observe; /* if not NULL, called for each row first, under --json too: for the exit status */
     void *state;
-    uint64_t rows; /* set to how many there were */
+    bool never_json; /* `print` is called under --json too */
+    uint64_t rows;   /* set to how many there were */
 } QueryRun;
 
 /* Runs a query of shared/query here, from shared memory. Under --json each row is printed as JSON. */
 int context_query(Context *context, QueryRun *run);
+
+/* Keeps a query's rows in context->arena, and prints nothing. `world` is as in QueryRun. */
+int context_collect(Context *context, const char *name, const Snapshot *world, ValueList *rows);
 
 /* Prints a "not found" error and gives EXIT_FINDINGS for it; any other result passes through. */
 int context_not_found_is_answer(Context *context, int result);

@@ -1,7 +1,6 @@
 #include "lines.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -41,31 +40,44 @@ static char *trim(char *line, size_t length)
     return text_starts_with(line, byte_order_mark) ? line + strlen(byte_order_mark) : line;
 }
 
-static int visit_lines(Walk *walk)
+int each_line(Context *context, FILE *input, const char *name, LineReader *read_line, void *state)
 {
-    Error *error = walk->context->error;
-    FILE *input = fopencookie(error, "r", (cookie_io_functions_t){.read = flush_and_read});
-    if (!input)
-        return error_set(error, ERROR_SYSTEM, "cannot read standard input: %m");
     char *buffer = NULL;
     size_t capacity = 0, number = 0;
     int r = 0;
     for (ssize_t length; r == 0 && (length = getline(&buffer, &capacity, input)) > 0;) {
         number++;
         if (strlen(buffer) != (size_t)length) {
-            r = error_set(error, ERROR_INPUT,
-                          "line %zu of standard input has NUL bytes, as UTF-16 does; save it as UTF-8, or pipe it "
-                          "through iconv -f UTF-16",
-                          number);
+            r = error_set(context->error, ERROR_INPUT,
+                          "line %zu of %s has NUL bytes, as UTF-16 does; save it as UTF-8, or pipe it through iconv -f "
+                          "UTF-16",
+                          number, name);
             continue;
         }
         const char *line = trim(buffer, (size_t)length);
         if (*line)
-            visit(walk, line, number);
+            r = read_line(context, line, number, state);
     }
     if (r == 0 && ferror(input))
-        r = error_set(error, ERROR_SYSTEM, "cannot read standard input: %m");
+        r = error_set(context->error, ERROR_SYSTEM, "cannot read %s: %m", name);
     free(buffer);
+    return r;
+}
+
+static int visit_line(Context *context, const char *line, size_t number, void *walk)
+{
+    (void)context;
+    visit(walk, line, number);
+    return 0;
+}
+
+static int visit_lines(Walk *walk)
+{
+    Error *error = walk->context->error;
+    FILE *input = fopencookie(error, "r", (cookie_io_functions_t){.read = flush_and_read});
+    if (!input)
+        return error_set(error, ERROR_SYSTEM, "cannot read standard input: %m");
+    int r = each_line(walk->context, input, "standard input", visit_line, walk);
     fclose(input);
     return r;
 }

@@ -1,7 +1,14 @@
-/* Operands from standard input, one a line. */
+/* Text that is read a line at a time: operands from standard input, and baselines. */
 #pragma once
 
 #include "context.h"
+
+#include <stdio.h>
+
+typedef int LineReader(Context *context, const char *line, size_t number, void *state);
+
+/* Passes each line that is not blank, without a byte order mark or trailing space, until `read_line` fails. */
+int each_line(Context *context, FILE *input, const char *name, LineReader *read_line, void *state);
 
 /* Returns an ExitStatus, or a negated ErrorCode, which is reported with the line's number. */
 typedef int LineHandler(Context *context, const char *line, void *state);

@@ -3,11 +3,6 @@
 
 #include <inttypes.h>
 
-static void keep_row(Context *context, Value row, void *rows)
-{
-    VEC_PUSH(context->arena, (ValueList *)rows, value_clone(context->arena, row));
-}
-
 static int run_images(Context *context)
 {
     static const Column columns[] = {{"IMAGE", "image"},     {"KIND", "kind"},       {"ARCH", "arch"},
@@ -15,7 +10,7 @@ static int run_images(Context *context)
                                      {"METHODS", "methods"}, {"PATH", "key"},        {0}};
     Arena *arena = context->arena;
     ValueList rows = {0};
-    int r = context_query(context, &(QueryRun){"images", .print = keep_row, .state = &rows});
+    int r = context_query(context, &(QueryRun){"images", .print = context_keep_row, .state = &rows});
     VEC_EACH (row, &rows) {
         const char *kind = arena_printf(arena, "unlinked %s", format_field(arena, *row, "kind"));
         if (!value_get_bool(*row, "linked"))
@@ -63,7 +58,7 @@ static int run_loads(Context *context)
 {
     Arena *arena = context->arena;
     ValueList rows = {0};
-    int r = context_query(context, &(QueryRun){"loads", .print = keep_row, .state = &rows});
+    int r = context_query(context, &(QueryRun){"loads", .print = context_keep_row, .state = &rows});
     if (r < 0 || context->json)
         return r;
     for (uint32_t first = 0, end = 0; first < rows.count; first = end) {

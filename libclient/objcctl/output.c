@@ -45,7 +45,7 @@ bool output_failed(void)
     return first_write_error != 0;
 }
 
-static void put_styled(FILE *stream, Style style, const char *text)
+static void put_escaped(FILE *stream, Style style, const char *text)
 {
     static const char *const codes[] = {
         [STYLE_STRONG] = "\033[1m", [STYLE_FAINT] = "\033[2m",    [STYLE_IMAGE] = "\033[36m",
@@ -53,9 +53,14 @@ static void put_styled(FILE *stream, Style style, const char *text)
     bool styled = style != STYLE_PLAIN && coloured[stream == stdout ? STDOUT_FILENO : STDERR_FILENO];
     if (styled)
         put(stream, codes[style]);
-    put(stream, text_escape(&line, text));
+    put(stream, text);
     if (styled)
         put(stream, "\033[0m");
+}
+
+static void put_styled(FILE *stream, Style style, const char *text)
+{
+    put_escaped(stream, style, text_escape(&line, text));
     arena_reset(&line);
 }
 
@@ -76,6 +81,11 @@ void print(Style style, const char *format, ...)
 void print_text(Style style, const char *text)
 {
     put_styled(stdout, style, text);
+}
+
+void print_escaped(Style style, const char *text)
+{
+    put_escaped(stdout, style, text);
 }
 
 void print_line(Style style, const char *format, ...)

@@ -18,6 +18,8 @@ bool output_failed(void);
 /* Part of a line on stdout. */
 __attribute__((format(printf, 2, 3))) void print(Style style, const char *format, ...);
 void print_text(Style style, const char *text);
+/* For a header or a graph, whose maker has escaped each name in it by that language's rules. */
+void print_escaped(Style style, const char *text);
 /* The rest of a line. */
 __attribute__((format(printf, 2, 3))) void print_line(Style style, const char *format, ...);
 void print_newline(void);

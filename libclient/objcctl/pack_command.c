@@ -1,41 +1,9 @@
 /* objcctl pack: a scan, saved. It needs no daemon. */
-#include "context.h"
+#include "files.h"
 #include "pack.h"
 
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool write_and_close(FILE *file, Bytes content, bool durable)
-{
-    if (!file)
-        return false;
-    bool written = fwrite(content.data, 1, content.size, file) == content.size && fflush(file) == 0 &&
-                   (!durable || fsync(fileno(file)) == 0);
-    return fclose(file) == 0 && written;
-}
-
-/* Signals wait meanwhile, so Ctrl-C leaves the old file or the new one, and nothing beside it. */
-static int replace_file(Context *context, const char *path, Bytes content)
-{
-    char real[PATH_MAX];
-    const char *target = realpath(path, real) ?: path;
-    char *temporary = arena_printf(context->arena, "%s.%d.tmp", target, (int)getpid());
-    sigset_t all, before;
-    sigfillset(&all);
-    sigprocmask(SIG_BLOCK, &all, &before);
-    FILE *file = fopen(temporary, "wxe");
-    bool created = file;
-    int r = 0;
-    if (!write_and_close(file, content, true) || rename(temporary, target) < 0)
-        r = error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", path);
-    if (r < 0 && created)
-        unlink(temporary);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return r;
-}
 
 static int check_output(Context *context, const char *path, const struct stat *output)
 {
@@ -70,7 +38,7 @@ static int report(Context *context, const char *path, Bytes encoded, bool quiet)
 static int run_pack(Context *context)
 {
     const char *path = value_get_text(context->arguments, "output");
-    bool to_stdout = text_equal(path, "-") || text_equal(path, "/dev/stdout");
+    bool to_stdout = file_is_standard_output(path);
     if (to_stdout && isatty(STDOUT_FILENO))
         return error_set(context->error, ERROR_INVALID, "a pack is binary; send it to a file or a pipe");
     struct stat output;
@@ -80,10 +48,7 @@ static int run_pack(Context *context)
     if (r < 0 || (r = context_scan(context, value_get(context->arguments, "paths"),
                                    MAP_OF({"every_process", value_bool(true)}), &pack)) < 0)
         return r;
-    if (!to_stdout && (!exists || S_ISREG(output.st_mode)))
-        r = replace_file(context, path, pack);
-    else if (!write_and_close(to_stdout ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, "we"), pack, false))
-        r = error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", to_stdout ? "to standard output" : path);
+    r = file_write(context, path, pack);
     return r < 0 ? r : report(context, path, pack, to_stdout);
 }
 

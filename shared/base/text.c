@@ -73,6 +73,31 @@ const char *text_escape(Arena *arena, const char *text)
     return text_of(&escaped);
 }
 
+int text_compare(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+size_t text_distance(Arena *arena, const char *a, const char *b)
+{
+    size_t height = strlen(a) + 1, width = strlen(b) + 1, *rows = ARENA_ARRAY(arena, size_t, 3 * width);
+    for (size_t i = 0; i < height; i++) {
+        size_t *row = rows + i % 3 * width, *above = rows + (i + 2) % 3 * width,
+               *two_above = rows + (i + 1) % 3 * width;
+        for (size_t j = 0; j < width; j++) {
+            row[j] = i && j ? smaller(above[j - 1] + (a[i - 1] != b[j - 1]), 1 + smaller(above[j], row[j - 1])) : i + j;
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = smaller(row[j], two_above[j - 2] + 1);
+        }
+    }
+    return rows[(height - 1) % 3 * width + width - 1];
+}
+
 bool text_to_number(const char *text, uint64_t *number)
 {
     bool hex = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');

@@ -26,6 +26,10 @@ const char *text_leaf(const char *path);
 bool text_is_utf8(const char *text, size_t size);
 /* Writes backslashes, control characters (bidirectional ones too) and invalid bytes as \xNN. May return `text`. */
 const char *text_escape(Arena *arena, const char *text);
+/* For VEC_SORT of texts. */
+int text_compare(const void *a, const void *b);
+/* How many bytes must be added, dropped, replaced or swapped with a neighbour to make one text the other. */
+size_t text_distance(Arena *arena, const char *a, const char *b);
 /* Decimal, or hexadecimal after 0x; nothing else, and no overflow. */
 bool text_to_number(const char *text, uint64_t *number);
 

@@ -120,11 +120,6 @@ static void compare_method(Comparison *comparison, const char *cls, int side, co
                 arena_printf(arena, "%s[%s %s]", side_sign(side), cls, selector), winners[OLD], winners[NEW]);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 typedef struct {
     VEC(const char *) list;
     Map seen;
@@ -146,7 +141,7 @@ static void compare_methods(Comparison *comparison, const char *name, const Clas
         VEC_EACH (selector, &selectors)
             name_set_add(arena, &names, AT(char, build, *selector));
     }
-    VEC_SORT(&names.list, compare_names);
+    VEC_SORT(&names.list, text_compare);
     VEC_EACH (selector, &names.list)
         if (side != SIDE_CLASS || !text_equal(*selector, "load"))
             compare_method(comparison, name, side, *selector);
@@ -216,7 +211,7 @@ static void compare_classes(Comparison *comparison)
                 name_set_add(query->arena, &names, class_stored_name(build, cls));
         }
     }
-    VEC_SORT(&names.list, compare_names);
+    VEC_SORT(&names.list, text_compare);
     for (uint32_t i = 0; i < names.list.count && !query->stopped; i++) {
         compare_class(comparison, names.list.items[i]);
         arena_reset(query->per_item);

@@ -9,7 +9,7 @@
 #include "resolution.h"
 #include "survey.h"
 
-#include <ctype.h>
+#include <strings.h>
 
 enum { MOST_GUESSES = 5, LONGEST_SPELLING = 256 };
 
@@ -227,32 +227,12 @@ static void blame_strangers(Inquiry *inquiry, const DefinitionList *strangers)
     }
 }
 
-/* The edits from one to the other, ignoring case; a swap of neighbours is one edit. */
-static size_t edit_distance(const char *a, size_t a_size, const char *b, size_t b_size)
-{
-    uint16_t rows[3][LONGEST_SPELLING + 1];
-    for (size_t i = 0; i <= a_size; i++) {
-        uint16_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *two_above = rows[(i + 1) % 3];
-        for (size_t j = 0; j <= b_size; j++) {
-            size_t best = i + j;
-            if (i && j) {
-                best = above[j - 1] + (size_t)(tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]));
-                best = above[j] < best ? above[j] + 1U : best;
-                best = row[j - 1] < best ? row[j - 1] + 1U : best;
-            }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] && two_above[j - 2] < best)
-                best = two_above[j - 2] + 1U;
-            row[j] = (uint16_t)best;
-        }
-    }
-    return rows[a_size % 3][b_size];
-}
-
-static bool is_near(const char *wanted, const char *selector)
+static bool is_near(Arena *arena, const char *wanted, const char *selector)
 {
     size_t a = strlen(wanted), b = strlen(selector), allowed = a < 8 ? 1 : 2;
-    return a <= LONGEST_SPELLING && b <= LONGEST_SPELLING && a <= b + allowed && b <= a + allowed &&
-           edit_distance(wanted, a, selector, b) <= allowed;
+    if (a > LONGEST_SPELLING || a > b + allowed || b > a + allowed || text_equal(wanted, selector))
+        return false;
+    return strcasecmp(wanted, selector) == 0 || text_distance(arena, wanted, selector) <= allowed;
 }
 
 static void blame_spelling(Inquiry *inquiry)
@@ -267,10 +247,10 @@ static void blame_spelling(Inquiry *inquiry)
         RefList selectors = side_selectors(inquiry->arena, world, cls, inquiry->side);
         VEC_EACH (selector, &selectors) {
             const char *spelling = AT(char, world, *selector);
-            if (inquiry->causes < most && !text_equal(spelling, inquiry->selector) &&
-                is_near(inquiry->selector, spelling))
+            if (inquiry->causes < most && is_near(inquiry->query->per_item, inquiry->selector, spelling))
                 emit_cause(inquiry, "spelling", world, side_find(world, &cls->sides[inquiry->side], *selector),
                            "has nearly that spelling", "check the selector's letters and colons where it is sent");
+            arena_reset(inquiry->query->per_item);
         }
     }
 }

@@ -1,0 +1,57 @@
+#include "files.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool file_is_standard_output(const char *path)
+{
+    return text_equal(path, "-") || text_equal(path, "/dev/stdout");
+}
+
+static bool write_and_close(FILE *file, Bytes content, bool durable)
+{
+    if (!file)
+        return false;
+    bool written = fwrite(content.data, 1, content.size, file) == content.size && fflush(file) == 0 &&
+                   (!durable || fsync(fileno(file)) == 0);
+    return fclose(file) == 0 && written;
+}
+
+/* Signals wait meanwhile, so Ctrl-C leaves the old file or the new one, and nothing beside it. */
+static int replace_file(Context *context, const char *path, Bytes content)
+{
+    char real[PATH_MAX];
+    const char *target = realpath(path, real) ?: path;
+    char *temporary = arena_printf(context->arena, "%s.%d.tmp", target, (int)getpid());
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    FILE *file = fopen(temporary, "wxe");
+    bool created = file;
+    int r = 0;
+    if (!write_and_close(file, content, true) || rename(temporary, target) < 0)
+        r = error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", path);
+    if (r < 0 && created)
+        unlink(temporary);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return r;
+}
+
+int file_write(Context *context, const char *path, Bytes content)
+{
+    bool to_stdout = file_is_standard_output(path);
+    if (!to_stdout && (access(path, F_OK) < 0 || file_is_regular(path)))
+        return replace_file(context, path, content);
+    if (write_and_close(to_stdout ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, "we"), content, false))
+        return 0;
+    return error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", to_stdout ? "to standard output" : path);
+}
