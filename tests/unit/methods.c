@@ -47,7 +47,8 @@ TEST(a_wrong_type_names_the_parameter)
 TEST(a_misspelt_option_is_refused_with_the_real_ones)
 {
     Value options = MAP_OF({"cascde", value_bool(true)});
-    assert_fails(check("unregister", LIST_OF(WORLD, WORLD, options)), ERROR_INVALID, "cascde; its options are: cascade");
+    assert_fails(check("unregister", LIST_OF(WORLD, WORLD, options)), ERROR_INVALID,
+                 "cascde; its options are: cascade");
 }
 
 TEST(nil_and_an_empty_list_mean_no_options)

@@ -9,15 +9,15 @@ static const struct {
     {"caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\x9b\x92", "caf\xc3\xa9 \xe2\x82\xac \xf0\x9f\x9b\x92", true},
     {"a\tb\nc\\", "a\\x09b\\x0ac\\x5c", true},
     {"\x1b[2J\x7f", "\\x1b[2J\\x7f", true},
-    {"\xc2\x9b", "\\xc2\\x9b", true},                       /* the 8-bit CSI */
+    {"\xc2\x9b", "\\xc2\\x9b", true},                                     /* the 8-bit CSI */
     {"\xe2\x80\xae\xe2\x80\xac", "\\xe2\\x80\\xae\\xe2\\x80\\xac", true}, /* right-to-left override, and its end */
     {"\xff!", "\\xff!", false},
     {"\x80", "\\x80", false},
-    {"x\xe2\x82", "x\\xe2\\x82", false},                    /* cut short */
-    {"\xc0\xaf", "\\xc0\\xaf", false},                      /* overlong */
-    {"\xe0\x9f\xbf", "\\xe0\\x9f\\xbf", false},             /* overlong */
-    {"\xed\xa0\x80", "\\xed\\xa0\\x80", false},             /* a surrogate */
-    {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80", false},    /* past U+10FFFF */
+    {"x\xe2\x82", "x\\xe2\\x82", false},                 /* cut short */
+    {"\xc0\xaf", "\\xc0\\xaf", false},                   /* overlong */
+    {"\xe0\x9f\xbf", "\\xe0\\x9f\\xbf", false},          /* overlong */
+    {"\xed\xa0\x80", "\\xed\\xa0\\x80", false},          /* a surrogate */
+    {"\xf4\x90\x80\x80", "\\xf4\\x90\\x80\\x80", false}, /* past U+10FFFF */
 };
 
 TEST_EACH(only_well_formed_utf8_is_utf8, COUNT_OF(TEXTS))

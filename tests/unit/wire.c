@@ -19,7 +19,8 @@ static void assert_encodes_as(Value value, Bytes expected)
 
 TEST(every_type_goes_out_and_comes_back_as_standard_msgpack)
 {
-    Value items[] = {NIL, value_bool(true), value_number(200), value_address(UINT64_MAX), value_bytes((Bytes){"\0", 1})};
+    Value items[] = {NIL, value_bool(true), value_number(200), value_address(UINT64_MAX),
+                     value_bytes((Bytes){"\0", 1})};
     Bytes expected = BYTES("\x82\xa1l\x95\xc0\xc3\xcc\xc8\xcf\xff\xff\xff\xff\xff\xff\xff\xff\xc4\x01\x00\xa1t\xa0");
     assert_encodes_as(MAP_OF({"l", value_list((ValueList){items, COUNT_OF(items)})}, {"t", value_text("")}), expected);
     assert_encodes_as(decode(expected), expected);

@@ -1,0 +1,133 @@
+#include "test_world.h"
+
+static int read_operations(void *context, Arena *arena, EditList *operations, Error *error)
+{
+    (void)error;
+    VEC_EACH (operation, &((TestWorld *)context)->operations)
+        if (operation->body.data)
+            VEC_PUSH(arena, operations, *operation);
+    return 0;
+}
+
+static int read_blob(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error)
+{
+    const Bytes *stored = map_get(&((TestWorld *)context)->blobs, digest).pointer;
+    if (!stored)
+        return error_set(error, ERROR_STORE, "no blob %s", digest);
+    *blob = (Bytes){arena_copy(arena, stored->data, stored->size), stored->size};
+    return 0;
+}
+
+void test_world_open(TestWorld *test)
+{
+    *test = (TestWorld){.world.source = {read_operations, read_blob, test}};
+    assert_ok(world_restore(&test->world, &failure));
+    world_publish(&test->world);
+}
+
+static void store_edit(TestWorld *test, Edit edit)
+{
+    VEC_EACH (stored, &test->operations)
+        if (stored->sequence == edit.sequence && stored->body.data) {
+            *stored = edit;
+            return;
+        }
+    VEC_PUSH(&scratch, &test->operations, edit);
+}
+
+static int run(TestWorld *test, Write write)
+{
+    write.arena = &scratch;
+    write.byte_limit = test->byte_limit;
+    int r = world_prepare(&test->world, &write, &failure);
+    if (r < 0)
+        return r;
+    if (test->store_is_full) {
+        world_abandon(&write);
+        return error_set(&failure, ERROR_STORE, "the store is full");
+    }
+    VEC_EACH (blob, &write.blobs)
+        map_at(&scratch, &test->blobs, blob->digest)->pointer = &blob->data;
+    VEC_EACH (edit, &write.edits)
+        store_edit(test, *edit);
+    world_accept(&write);
+    world_publish(&test->world);
+    return 0;
+}
+
+int test_world_register(TestWorld *test, size_t count, const char *const *keys, PackImage *const *images)
+{
+    Pack pack = {0};
+    PackProcess process = {"test"};
+    for (uint32_t i = 0; i < count; i++) {
+        VEC_PUSH(&scratch, &pack.images, pack_image_encode(&scratch, images[i]));
+        VEC_PUSH(&scratch, &process.placements, {keys[i], PACK_ROLE_GIVEN, i});
+    }
+    VEC_PUSH(&scratch, &pack.processes, process);
+    return run(test, (Write){.method = "register", .arguments = MAP_OF({"base", value_text("none")}), .pack = &pack});
+}
+
+int test_world_change(TestWorld *test, const char *method, Value arguments)
+{
+    return run(test, (Write){.method = method, .arguments = arguments});
+}
+
+int test_world_register_class(TestWorld *test, const char *key, const char *name, uint64_t address)
+{
+    PackImage *image = test_image();
+    test_image_add_class(image, name, address);
+    return test_world_register(test, 1, &key, &image);
+}
+
+Snapshot test_world_snapshot(TestWorld *test)
+{
+    assert_ok(world_restore(&test->world, &failure));
+    return snapshot_take(world_publish(&test->world)->mapping.base);
+}
+
+PackImage *test_image(void)
+{
+    PackImage *image = ARENA_NEW(&scratch, PackImage);
+    *image = (PackImage){"arm64", "ios", "", "", PACK_KIND_DYLIB, PACK_IMAGE_OBJC, .word_size = 8};
+    return image;
+}
+
+static PackBody body_with_value(PackImage *image, uint64_t address, uint32_t flags)
+{
+    VEC_PUSH(&scratch, &image->methods, {address, pack_intern(&scratch, image, "value")});
+    return (PackBody){.methods[0] = {image->methods.count - 1, 1}, .flags = flags};
+}
+
+static PackString class_symbol(PackImage *image, const char *name)
+{
+    return pack_intern(&scratch, image, arena_printf(&scratch, "_OBJC_CLASS_$_%s", name));
+}
+
+void test_image_add_class(PackImage *image, const char *name, uint64_t address)
+{
+    PackLink link = pack_link_to_class(image->classes.count);
+    VEC_PUSH(&scratch, &image->classes,
+             {.name = pack_intern(&scratch, image, name), .body = body_with_value(image, address, PACK_CLASS_ROOT)});
+    VEC_PUSH(&scratch, &image->class_list, link);
+    VEC_PUSH(&scratch, &image->exports, {.symbol = class_symbol(image, name), .target = link});
+}
+
+void test_image_add_category(PackImage *image, const char *target, uint64_t address)
+{
+    VEC_PUSH(&scratch, &image->category_list, image->categories.count);
+    VEC_PUSH(&scratch, &image->categories,
+             {.name = pack_intern(&scratch, image, "Extra"),
+              .target = pack_link_to_bind(image->binds.count),
+              .body = body_with_value(image, address, PACK_CATEGORY_INSTANCE_SIDE)});
+    VEC_PUSH(&scratch, &image->binds, {class_symbol(image, target), PACK_ORDINAL_FLAT});
+}
+
+uint64_t address_of(const Snapshot *snapshot, const char *query)
+{
+    Message message;
+    Error error;
+    Definition winner = {0};
+    if (message_parse(query, &message, &error) == 0)
+        winner = resolve_message(snapshot, &message).winner;
+    return winner.list ? definition_implementation(snapshot, winner).address : 0;
+}
