@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { READERS = 2, CLASSES_A_ROUND = 8 };
+enum { READERS = 2, CLASSES_A_ROUND = 64 };
 
 /* Generation 1 has Base and Swizzled. Round n, from 1, then takes a generation for each step. */
 enum { STEP_REGISTER, STEP_REPLACE, STEP_REALIZE, STEPS };
@@ -161,7 +161,7 @@ static void *read_in_thread(void *unused)
 TEST(threads_see_whole_generations_while_the_segment_grows_and_moves)
 {
     pthread_t readers[READERS];
-    start(400);
+    start(300);
     for (int i = 0; i < READERS; i++)
         ck_assert_int_eq(pthread_create(&readers[i], NULL, read_in_thread, NULL), 0);
     ck_assert_int_gt(write_script(), 0);

@@ -15,13 +15,13 @@ extern Error failure;
 void unit_add(const TTest *test, int count);
 
 /* Runs `count` times, with `row` from 0 up. A failure names the row. */
-#define TEST_EACH(name, count)                                       \
-    static void name(int row);                                       \
-    __attribute__((constructor)) static void add_##name(void)        \
-    {                                                                \
-        static const TTest test = {#name, name, __FILE__, __LINE__}; \
-        unit_add(&test, (int)(count));                               \
-    }                                                                \
+#define TEST_EACH(name, count)                                        \
+    static void name(int row);                                        \
+    __attribute__((constructor)) static void add_##name(void)         \
+    {                                                                 \
+        static const TTest added = {#name, name, __FILE__, __LINE__}; \
+        unit_add(&added, (int)(count));                               \
+    }                                                                 \
     static void name(__attribute__((unused)) int row)
 
 #define TEST(name) TEST_EACH(name, 1)
