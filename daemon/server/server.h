@@ -1,0 +1,52 @@
+/*
+ * The daemon. Its loop thread owns everything here, and answers look-ups itself; slow work goes to a lane (jobs.h).
+ *
+ *     connection.c  bytes in and out       dispatch.c  a request to its handler     service.c  status and the like
+ *     worlds.c      names and ownership    writes.c    the write queue              reports.c  queries, on a worker
+ *     events.c      subscriptions          pins.c      segments that clients hold   startup.c  the lock and the socket
+ */
+#pragma once
+
+#include "bounds.h"
+#include "jobs.h"
+#include "pins.h"
+#include "startup.h"
+#include "store.h"
+
+typedef struct Server {
+    Startup *startup;
+    Quotas *quotas;
+    uv_loop_t loop;
+    uv_poll_t listening;
+    uv_timer_t tick;
+    uv_signal_t signals[2];
+    Lane lanes[LANE_COUNT];
+    Store *store; /* the write lane's, once the loop runs */
+    Pins pins;
+    Mapping lifeline;
+    int lifeline_fd;
+
+    UserList users;
+    TAILQ_HEAD(, Connection) connections;
+    TAILQ_HEAD(, Hosted) worlds;
+    void *worlds_by_name; /* a tsearch() tree */
+    TAILQ_HEAD(, Subscription) subscriptions;
+
+    uint64_t connection_count, temporary_count;
+    uint64_t started, last_active; /* in the loop's milliseconds */
+    uint64_t idle_seconds;         /* 0 to run for ever */
+    unsigned refusals;             /* of connections, since the last tick */
+    bool stopping, has_garbage;
+
+    Arena request, row; /* reset for each request, and for each resolution */
+    char input[64 * KIB];
+} Server;
+
+/* Restores every world. Whether or not it succeeds, call server_close(). */
+int server_open(Server *server, Error *error);
+/* Serves until it is stopped. */
+void server_run(Server *server);
+/* Takes no more requests, and ends server_run() once the write in progress is over. */
+void server_stop(Server *server, const char *reason);
+/* Returns false if a scan or a query is still running, in which case nothing has been freed under it. */
+bool server_close(Server *server);
