@@ -3,6 +3,7 @@
 #include "dispatch.h"
 #include "events.h"
 #include "log.h"
+#include "worlds.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -37,6 +37,7 @@ typedef struct Connection {
     bool has_passed;    /* and may be unread */
 
     unsigned subscription_count;
+    bool has_temporary;
     bool ended;  /* nothing more will be read; it closes once its replies are out */
     bool closed; /* it goes once its job has ended */
     bool held;   /* its output waits for the server to close */

@@ -65,8 +65,8 @@ Value request_peek_id(Bytes first, Bytes second)
     uint8_t start[sizeof REQUEST_START + 1 + sizeof(uint64_t)];
     size_t size = 0;
     for (; size < sizeof start && size < first.size + second.size; size++)
-        start[size] = size < first.size ? ((const uint8_t *)first.data)[size]
-                                        : ((const uint8_t *)second.data)[size - first.size];
+        start[size] =
+            size < first.size ? ((const uint8_t *)first.data)[size] : ((const uint8_t *)second.data)[size - first.size];
     if (size <= sizeof REQUEST_START || memcmp(start, REQUEST_START, sizeof REQUEST_START) != 0)
         return NIL;
     uint8_t tag = start[2];

@@ -107,8 +107,8 @@ static bool may_start(const Lane *lane, const Job *job)
 {
     unsigned own = 0;
     const Job *running;
-    TAILQ_FOREACH (running, &lane->running, link)
-        own += running->user == job->user;
+    TAILQ_FOREACH(running, &lane->running, link)
+    own += running->user == job->user;
     return own < WIDTHS[job->lane].user_threads;
 }
 
@@ -161,7 +161,7 @@ void lanes_cancel(Server *server)
 {
     for (int i = 0; i < LANE_COUNT; i++) {
         Job *job;
-        TAILQ_FOREACH (job, &server->lanes[i].running, link)
-            atomic_store(&job->cancelled, true);
+        TAILQ_FOREACH(job, &server->lanes[i].running, link)
+        atomic_store(&job->cancelled, true);
     }
 }

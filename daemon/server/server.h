@@ -2,7 +2,7 @@
  * The daemon. Its loop thread owns everything here, and answers look-ups itself; slow work goes to a lane (jobs.h).
  *
  *     connection.c  bytes in and out       dispatch.c  a request to its handler     service.c  status and the like
- *     worlds.c      names and ownership    writes.c    the write queue              reports.c  queries, on a worker
+ *     worlds.c      names and ownership    writes.c    the write queue              reads.c    look-ups and queries
  *     events.c      subscriptions          pins.c      segments that clients hold   startup.c  the lock and the socket
  */
 #pragma once
@@ -36,17 +36,15 @@ typedef struct Server {
     uint64_t started, last_active; /* in the loop's milliseconds */
     uint64_t idle_seconds;         /* 0 to run for ever */
     unsigned refusals;             /* of connections, since the last tick */
-    bool stopping, has_garbage;
+    bool detached, stopping, has_garbage;
 
     Arena request, row; /* reset for each request, and for each resolution */
     char input[64 * KIB];
 } Server;
 
-/* Restores every world. Whether or not it succeeds, call server_close(). */
+/* Restores every world. A server is opened once, and what it holds goes with the process. */
 int server_open(Server *server, Error *error);
-/* Serves until it is stopped. */
-void server_run(Server *server);
+/* Serves until it is stopped, and gives up the state folder. Returns false if a scan or query would not stop. */
+bool server_run(Server *server);
 /* Takes no more requests, and ends server_run() once the write in progress is over. */
 void server_stop(Server *server, const char *reason);
-/* Returns false if a scan or a query is still running, in which case nothing has been freed under it. */
-bool server_close(Server *server);

@@ -17,7 +17,7 @@ struct Store {
     } statements[MOST_STATEMENTS];
     int log_pages;
     int64_t growth; /* of the owner's bytes, in this transaction */
-    Error failure; /* the first since its code was cleared; while it is set, statements do nothing */
+    Error failure;  /* the first since its code was cleared; while it is set, statements do nothing */
 };
 
 /* Starts a statement, which is prepared once for each string literal. The values must last until it ends. */

@@ -1,0 +1,86 @@
+/* `objcd --on-demand`: a daemon that owes nothing to the client that happened to start it. */
+#include "startup.h"
+
+#include "bounds.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define LOG_BYTES (4 * MIB)
+
+/* The first byte of a report is the exit status. */
+enum { REPORT_FD = 3, SUCCESS = '0', FAILURE = '2' };
+
+static _Noreturn void relay_report(int fd)
+{
+    char report[sizeof(Path) + 2] = {0};
+    FILE *pipe = fdopen(fd, "r");
+    size_t size = pipe ? fread(report, 1, sizeof report - 1, pipe) : 0;
+    if (size && report[0] == SUCCESS)
+        exit(printf("%s\n", report + 1) < 0 || fflush(stdout) ? 2 : 0);
+    fprintf(stderr, "objcd: %s\n", size ? report + 1 : "the daemon died while it was starting");
+    exit(2);
+}
+
+static int leave_caller(int report)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (dup2(report, REPORT_FD) < 0)
+        return -1;
+    closefrom(REPORT_FD + 1);
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = 0; null >= 0 && fd < REPORT_FD; fd++)
+        dup2(null, fd);
+    if (null > REPORT_FD)
+        close(null);
+    return null < 0 ? -1 : chdir("/");
+}
+
+int detach(Error *error)
+{
+    int ends[2];
+    pid_t child = pipe(ends) < 0 ? -1 : fork();
+    if (child < 0)
+        return error_set(error, ERROR_SYSTEM, "cannot detach: %m");
+    if (child > 0) {
+        close(ends[1]);
+        waitpid(child, NULL, 0);
+        relay_report(ends[0]);
+    }
+    if (setsid() < 0 || fork() != 0 || leave_caller(ends[1]) < 0)
+        _exit(0);
+    return REPORT_FD;
+}
+
+void detached_report(int fd, const char *socket, const Error *error)
+{
+    dprintf(fd, "%c%s", error ? FAILURE : SUCCESS, error ? error->message : socket);
+    close(fd);
+}
+
+void detached_open_log(const Startup *startup)
+{
+    Path path;
+    if (path_format(&path, &(Error){0}, "%s/log", startup->state_dir.text) < 0)
+        return;
+    int fd = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return;
+    dup2(fd, STDERR_FILENO);
+    close(fd);
+    unsetenv("JOURNAL_STREAM");
+}
+
+void detached_trim_log(void)
+{
+    struct stat status;
+    if (fstat(STDERR_FILENO, &status) == 0 && (uint64_t)status.st_size > LOG_BYTES && ftruncate(STDERR_FILENO, 0) == 0)
+        fprintf(stderr, "objcd: emptied this log, which had grown large\n");
+}

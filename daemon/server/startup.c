@@ -1,0 +1,164 @@
+#include "startup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+enum { RETRY_MS = 10, DYING_MS = 1000, PATIENCE_MS = 30000 };
+
+static int adopt_listener(Startup *startup, int count, Error *error)
+{
+    int fd = SD_LISTEN_FDS_START;
+    char name[sizeof startup->address + 1] = {0};
+    if (count != 1 || sd_is_socket(fd, AF_UNIX, SOCK_STREAM, true) <= 0 ||
+        getsockname(fd, (struct sockaddr *)name, &(socklen_t){sizeof startup->address}) < 0 ||
+        fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return error_set(error, ERROR_INVALID, "socket activation must pass one listening Unix stream socket");
+    startup->listener = fd;
+    startup->activated = true;
+    return path_absolute(&startup->socket, name + offsetof(struct sockaddr_un, sun_path), error);
+}
+
+int startup_locate(Startup *startup, const char *socket, const char *state_dir, Error *error)
+{
+    *startup = (Startup){.lock = -1, .listener = -1};
+    Path given;
+    int r = location_state_dir(state_dir, &startup->state_dir, error), passed = sd_listen_fds(true);
+    if (r < 0 || passed > 0)
+        return r < 0 ? r : adopt_listener(startup, passed, error);
+    if ((r = location_socket(socket, &given, &startup->origin, error)) < 0 ||
+        (r = location_address(given.text, &startup->address, error)) < 0 ||
+        (r = path_absolute(&startup->socket, given.text, error)) < 0)
+        return r;
+    /* A relative path may fit in an address where the absolute one does not. */
+    if (strlen(startup->socket.text) < sizeof startup->address.sun_path)
+        return location_address(startup->socket.text, &startup->address, error);
+    return 0;
+}
+
+/* Makes the folder that holds `file`, and those above it, private to the user. */
+static int make_parents(const char *file, Error *error)
+{
+    Path path;
+    int r = path_format(&path, error, "%s", file);
+    for (char *slash = path.text; r == 0 && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (access(path.text, F_OK) < 0 && mkdir(path.text, 0700) < 0 && errno != EEXIST)
+            r = error_set(error, ERROR_SYSTEM, "cannot make the folder %s: %m", path.text);
+    }
+    return r;
+}
+
+/* A listener whose backlog is full is alive too. */
+static bool is_live(const struct sockaddr_un *address)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return false;
+    bool live = connect(fd, (const struct sockaddr *)address, sizeof *address) == 0 || errno == EAGAIN;
+    close(fd);
+    return live;
+}
+
+static bool holder_is_live(const Startup *startup, Path *socket)
+{
+    struct sockaddr_un address = startup->address;
+    return state_lock_read(startup->state_dir.text, socket) &&
+           (location_address(socket->text, &address, &(Error){0}) == 0 ||
+            !strcmp(socket->text, startup->socket.text)) &&
+           is_live(&address);
+}
+
+/* A daemon that has just been killed can seem alive for a moment. A client would try again; a person should not. */
+static int take_lock(Startup *startup, bool on_demand, Error *error)
+{
+    for (int waited = 0;; waited += RETRY_MS) {
+        int r = state_lock_take(startup->state_dir.text, error);
+        if (r != -ERROR_REFUSED)
+            return r < 0 ? r : (startup->lock = r, 0);
+        Path socket;
+        if ((on_demand || waited >= DYING_MS) && holder_is_live(startup, &socket)) {
+            startup->socket = socket;
+            return error_set(error, ERROR_REFUSED, "%s; it listens on %s", error->message, socket.text);
+        }
+        if (waited >= PATIENCE_MS)
+            return error_set(error, ERROR_STORE, "%s, but does not answer", error->message);
+        usleep(RETRY_MS * 1000);
+    }
+}
+
+static int remove_dead_socket(const Startup *startup, Error *error)
+{
+    const char *path = startup->socket.text;
+    struct stat status;
+    if (lstat(path, &status) < 0)
+        return 0;
+    if (!S_ISSOCK(status.st_mode))
+        return error_set(error, ERROR_INVALID, "%s exists and is not a socket", path);
+    for (int waited = 0; is_live(&startup->address); waited += RETRY_MS) {
+        if (waited >= 10 * RETRY_MS)
+            return error_set(error, ERROR_REFUSED, "another daemon is listening on %s", path);
+        usleep(RETRY_MS * 1000);
+    }
+    if (errno != ECONNREFUSED || unlink(path) < 0)
+        return errno == ENOENT ? 0 : error_set(error, ERROR_SYSTEM, "cannot replace the socket %s: %m", path);
+    return 0;
+}
+
+/* Whoever can reach the socket may connect: its folder decides who can, and SO_PEERCRED what they may do. */
+int startup_listen(Startup *startup, Error *error)
+{
+    const char *path = startup->socket.text;
+    int r = make_parents(path, error);
+    if (r < 0 || (startup->origin == SOCKET_TMP && (r = location_check_private(path, error)) < 0) ||
+        (r = remove_dead_socket(startup, error)) < 0)
+        return r;
+    struct stat status;
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    mode_t mask = umask(0111);
+    bool bound = fd >= 0 && bind(fd, (const struct sockaddr *)&startup->address, sizeof startup->address) == 0;
+    umask(mask);
+    if (!bound || listen(fd, SOMAXCONN) < 0 || lstat(path, &status) < 0) {
+        r = error_set(error, ERROR_SYSTEM, "cannot listen on %s: %m", path);
+        if (fd >= 0)
+            close(fd);
+        return r;
+    }
+    startup->listener = fd;
+    startup->socket_inode = status.st_ino;
+    return 0;
+}
+
+int startup_claim(Startup *startup, bool on_demand, Error *error)
+{
+    Path inside;
+    int r = path_format(&inside, error, "%s/", startup->state_dir.text);
+    if (r < 0 || (r = make_parents(inside.text, error)) < 0 || (r = take_lock(startup, on_demand, error)) < 0 ||
+        (!startup->activated && (r = startup_listen(startup, error)) < 0))
+        return r;
+    return state_lock_publish(startup->lock, startup->socket.text, error);
+}
+
+void startup_withdraw(Startup *startup)
+{
+    struct stat status;
+    if (startup->socket_inode && lstat(startup->socket.text, &status) == 0 && status.st_ino == startup->socket_inode)
+        unlink(startup->socket.text);
+    startup->socket_inode = 0;
+}
+
+void startup_release(Startup *startup)
+{
+    startup_withdraw(startup);
+    if (startup->listener >= 0)
+        close(startup->listener);
+    if (startup->lock >= 0)
+        close(startup->lock);
+    startup->listener = startup->lock = -1;
+}
