@@ -60,6 +60,8 @@ static int convert_word(const RpcMethod *method, const Param *param, const char 
             return error_set(error, ERROR_INVALID, "%s: %s must be a number, not %s", method->name, param->name, word);
         *value = value_number(number);
         return 0;
+    case PARAM_MAP:
+        return error_set(error, ERROR_INVALID, "%s: %s is not an option of this function", method->name, param->name);
     default:
         *value = value_text(word);
         return 0;

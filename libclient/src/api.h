@@ -27,6 +27,11 @@ const char *api_world(const char *world);
 int api_arguments(Arena *arena, const RpcMethod *method, objcd_arguments words, Value known, Value *arguments,
                   Error *error);
 
+static inline bool world_is_temporary(const char *world)
+{
+    return world[0] == '/';
+}
+
 /* What objcd_value_free() frees. */
 typedef struct {
     Value value;

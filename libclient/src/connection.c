@@ -4,9 +4,11 @@
 #include "lifeline.h"
 #include "methods.h"
 
-static int connect_stream(Connection *connection, Error *error)
+static int connect_stream(Connection *connection, unsigned flags, Error *error)
 {
-    int fd = dial(&connection->destination, &connection->socket, error);
+    Destination destination = connection->destination;
+    destination.flags |= flags;
+    int fd = dial(&destination, &connection->socket, error);
     if (fd < 0)
         return fd;
     stream_open(&connection->stream, fd);
@@ -17,13 +19,13 @@ int connection_open(Connection *connection, const char *socket, unsigned flags, 
 {
     *connection = (Connection){.destination.flags = flags};
     int r = location_socket(socket, &connection->destination.socket, &connection->destination.origin, error);
-    return r < 0 ? r : connect_stream(connection, error);
+    return r < 0 ? r : connect_stream(connection, 0, error);
 }
 
 int connection_open_like(Connection *connection, const Connection *other, Error *error)
 {
     *connection = (Connection){.destination = other->destination};
-    return connect_stream(connection, error);
+    return connect_stream(connection, 0, error);
 }
 
 void connection_close(Connection *connection)
@@ -69,12 +71,12 @@ int connection_request(Connection *connection, Arena *arena, const char *method,
                        Error *error)
 {
     const RpcMethod *known = method_find(method);
-    bool writes = !known || known->kind == METHOD_WRITE;
+    bool writes = !known || known->kind == METHOD_WRITE, stops = text_equal(method, "stop");
     Value request[] = {value_number(RPC_REQUEST), value_number(++connection->last_id), value_text(method), params};
     Exchange exchange = {&connection->stream, arena, value_list((ValueList){request, COUNT_OF(request)}), NIL, error};
     *result = NIL;
-    for (bool may_repeat = !text_equal(method, "stop");; may_repeat = false) {
-        int r = connection->stream.open ? 0 : connect_stream(connection, error);
+    for (bool may_repeat = true;; may_repeat = false) {
+        int r = connection->stream.open ? 0 : connect_stream(connection, stops ? CONNECTION_NO_START : 0, error);
         if (r < 0)
             return r;
         if ((r = arena_run(arena, run_exchange, &exchange, error)) == 0)

@@ -62,7 +62,7 @@ static int start_reader(objcd_reader *reader, objcd_client *client, const char *
     }
     if (!(reader->world = strdup(world)))
         return error_set(error, ERROR_SYSTEM, "out of memory");
-    bool temporary = world[0] == '/';
+    bool temporary = world_is_temporary(world);
     reader->connection = temporary ? &client->connection : &reader->own;
     return temporary ? 0 : connection_open_like(&reader->own, &client->connection, error);
 }

@@ -57,8 +57,12 @@ static int subscribe(void *context)
 int objcd_subscribe(objcd_client *client, const char *world, objcd_subscription **subscription, objcd_error *error)
 {
     Work work = {.world = api_world(world)};
-    objcd_subscription *made = work.subscription = api_allocate(sizeof *made, &work.error);
     *subscription = NULL;
+    if (world_is_temporary(work.world))
+        return api_return(error_set(&work.error, ERROR_INVALID,
+                                    "%s is a temporary world, which only its own client can use", work.world),
+                          &work.error, error);
+    objcd_subscription *made = work.subscription = api_allocate(sizeof *made, &work.error);
     if (!made)
         return api_return(-ERROR_SYSTEM, &work.error, error);
     made->ready = made->buffered = -1;
