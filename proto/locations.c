@@ -182,8 +182,8 @@ static bool find_with_library(Path *program, const char *name)
     if (!library || !realpath(library, real.text))
         return false;
     const char *folder = dirname(real.text);
-    return is_program(program, folder, OBJCD_LIBDIR_TO_BINDIR "/", name) ||
-           is_program(program, folder, "../bin/", name);
+    const char *installed = OBJCD_LIBDIR_TO_BINDIR "/", *built = "../bin/";
+    return is_program(program, folder, installed, name) || is_program(program, folder, built, name);
 }
 
 static bool find_beside_program(Path *program, const char *name)

@@ -38,7 +38,7 @@ const char *api_world(const char *world)
     return world ? world : chosen && *chosen ? chosen : "default";
 }
 
-static const Param *find_param(const Param *params, const char *name)
+const Param *api_find_param(const Param *params, const char *name)
 {
     while (params->name && !text_equal(params->name, name))
         params++;
@@ -99,7 +99,7 @@ int api_arguments(Arena *arena, const RpcMethod *method, objcd_arguments words, 
             return error_set(error, ERROR_INVALID, "%s: %s has no value", method->name, *word);
         if (value_get(known, *word).type != VALUE_NIL)
             return error_set(error, ERROR_INVALID, "%s: %s is not an option of this function", method->name, *word);
-        if (!find_param(method->params, *word) && !find_param(method->options, *word))
+        if (!api_find_param(method->params, *word) && !api_find_param(method->options, *word))
             return error_set(error, ERROR_INVALID, "%s takes no %s; api_info lists what it takes", method->name, *word);
     }
     int r = 0;

@@ -23,6 +23,8 @@ int api_return(int r, const Error *failure, objcd_error *error);
 void *api_allocate(size_t size, Error *error);
 /* The default for NULL. */
 const char *api_world(const char *world);
+/* In a method's `params` or `options`; NULL if it is not there. */
+const Param *api_find_param(const Param *params, const char *name);
 /* Gives each name the type that the method declares for it, and adds the fields to those of `known`. */
 int api_arguments(Arena *arena, const RpcMethod *method, objcd_arguments words, Value known, Value *arguments,
                   Error *error);

@@ -37,29 +37,32 @@ static int emit_resolutions(Rows *rows)
     return 0;
 }
 
-static bool takes_other_world(const RpcMethod *method)
+/* The snapshots stand for the worlds, so the arguments have empty names in their places. */
+static int read_arguments(Rows *rows, const RpcMethod *method)
 {
-    for (const Param *param = method->params; param->name; param++)
-        if (text_equal(param->name, "other"))
-            return true;
-    return false;
+    Arena *arena = &rows->arena;
+    bool needs_other = api_find_param(method->params, "other");
+    if (!rows->query.other && needs_other)
+        return error_set(&rows->error, ERROR_INVALID, "%s reads two worlds; use objcd_query_pair()", rows->name);
+    if (rows->query.other && !needs_other && !api_find_param(method->options, "other"))
+        return error_set(&rows->error, ERROR_INVALID, "%s reads one world; use objcd_query()", rows->name);
+    Value given, worlds = MAP_OF({"world", value_text("")}, {"other", value_text("")});
+    int r = api_arguments(arena, method, rows->words, worlds, &given, &rows->error);
+    if (r < 0)
+        return r;
+    if (!rows->query.other)
+        given = value_merge(arena, given, MAP_OF({"other", NIL}));
+    return method_arguments(arena, method, method_params(arena, method, given), &rows->query.arguments, &rows->error);
 }
 
 static int run_rows(void *context)
 {
     Rows *rows = context;
-    Arena *arena = &rows->arena;
     const RpcMethod *method = method_find(rows->name);
     if (!method || (method->kind != METHOD_QUERY && method->kind != METHOD_LOOKUP))
         return error_set(&rows->error, ERROR_UNKNOWN_METHOD, "no query %s; api_info lists them", rows->name);
-    if (takes_other_world(method) != (rows->query.other != NULL))
-        return error_set(&rows->error, ERROR_INVALID, "use %s for %s",
-                         rows->query.other ? "objcd_query()" : "objcd_query_pair()", rows->name);
-    /* The snapshots stand for the worlds, whose names only fill their places. */
-    Value given, worlds = MAP_OF({"world", value_text("")}, {"other", value_text("")});
-    int r = api_arguments(arena, method, rows->words, worlds, &given, &rows->error);
-    if (r < 0 || (r = method_arguments(arena, method, method_params(arena, method, given), &rows->query.arguments,
-                                       &rows->error)))
+    int r = read_arguments(rows, method);
+    if (r < 0)
         return r;
     return method->kind == METHOD_LOOKUP ? emit_resolutions(rows) : query_run(rows->name, &rows->query);
 }

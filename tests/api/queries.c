@@ -40,6 +40,12 @@ static const struct {
     {"tables"},
     {"dump", {"table", "methods"}},
     {"decode_isa", {"word", "0x011d8001000083d1", "arch", "x86_64"}},
+    {"check"},
+    {"why", {"line", "-[Logger flush]: unrecognized selector sent to instance 0x1"}},
+    {"addr", {"image", "Shop", "addresses", "0x100004000", "addresses", "4"}},
+    {"impls", {"pattern", "t*"}},
+    {"header", {"class", "Cart"}},
+    {"tree"},
     {"decode_tagged", {"word", "0x8000000000000013"}},
 };
 
@@ -88,6 +94,25 @@ START_TEST(a_query_shows_what_is_shadowed_and_can_be_stopped)
 }
 END_TEST
 
+START_TEST(two_snapshots_of_one_world_can_be_compared)
+{
+    objcd_value *expected;
+    const char *world = getenv("OBJCD_WORLD");
+    OK(objcd_register(client, "older", WORDS(CART_KIT), 1, NULL, NULL, &error));
+    register_path(CART_KIT);
+    objcd_reader *reader = open_reader();
+    objcd_snapshot *older = take(reader);
+    register_path("Shop.app");
+    OK(objcd_call(client, "diff", WORDS("world", "older", "other", world), &expected, &error));
+    Comparison comparison = {expected};
+    FAILS(objcd_query(older, "diff", NULL, compare_row, &comparison, &error), OBJCD_ERROR_INVALID, "two worlds");
+    OK(objcd_query_pair(older, take(reader), "diff", NULL, compare_row, &comparison, &error));
+    ck_assert(comparison.seen && comparison.seen == objcd_value_count(expected));
+    objcd_value_free(expected);
+    objcd_reader_close(reader);
+}
+END_TEST
+
 START_TEST(a_wrong_query_says_why_and_gives_no_rows)
 {
     int calls = 0;
@@ -113,6 +138,7 @@ Suite *queries_suite(void)
     TCase *tests = add_connected_case(suite);
     tcase_add_loop_test(tests, rows_are_those_of_the_socket, 0, sizeof QUERIES / sizeof *QUERIES);
     tcase_add_test(tests, a_query_shows_what_is_shadowed_and_can_be_stopped);
+    tcase_add_test(tests, two_snapshots_of_one_world_can_be_compared);
     tcase_add_test(tests, a_wrong_query_says_why_and_gives_no_rows);
     return suite;
 }

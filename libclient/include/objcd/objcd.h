@@ -365,7 +365,7 @@ typedef int objcd_row_handler(void *context, const objcd_value *row);
  */
 OBJCD_API int objcd_query(const objcd_snapshot *snapshot, const char *name, objcd_arguments arguments,
                           objcd_row_handler *handler, void *context, objcd_error *error);
-/* The same for a query of two worlds, such as "diff": `other` stands for the argument of that name. */
+/* The same for a query of two worlds, such as "diff" or "why": `other` stands for the argument of that name. */
 OBJCD_API int objcd_query_pair(const objcd_snapshot *snapshot, const objcd_snapshot *other, const char *name,
                                objcd_arguments arguments, objcd_row_handler *handler, void *context,
                                objcd_error *error);
