@@ -94,7 +94,7 @@ const Command COMMAND_ALLOCATE_CLASS = {
     "allocate-class",
     "Allocate a class and its metaclass",
     "Allocate a class pair, as objc_allocateClassPair does. Add its ivars, then give it its name with register-class.",
-    "allocate-class GiftCart --superclass Cart",
+    "allocate-class SaleCart --superclass Cart",
     {CLASS},
     {{"superclass", ARGUMENT_TEXT, "CLASS", "its superclass; without one it is a root class"}},
     .run = run_change,
@@ -104,7 +104,7 @@ const Command COMMAND_REGISTER_CLASS = {
     "register-class",
     "Let an allocated class receive messages",
     "Enter an allocated class under its name, as objc_registerClassPair does. Its ivars are then fixed.",
-    "register-class GiftCart",
+    "register-class SaleCart",
     {CLASS},
     .run = run_change,
 };
@@ -113,7 +113,7 @@ const Command COMMAND_DISPOSE_CLASS = {
     "dispose-class",
     "Dispose of an allocated class",
     "Remove a class that allocate-class made, as objc_disposeClassPair does. It is refused while it has subclasses.",
-    "dispose-class GiftCart",
+    "dispose-class SaleCart",
     {CLASS},
     .run = run_change,
 };
@@ -122,7 +122,7 @@ const Command COMMAND_ADD_IVAR = {
     "add-ivar",
     "Add an ivar to a class that is not yet registered",
     "Add an ivar of SIZE bytes to an allocated class, as class_addIvar does, and print its offset.",
-    "add-ivar GiftCart _note 8 --types @",
+    "add-ivar SaleCart _percent 8 --types q",
     {CLASS, {"name", ARGUMENT_TEXT, "NAME"}, {"size", ARGUMENT_NUMBER, "SIZE"}},
     {{"alignment", ARGUMENT_NUMBER, "LOG2", "align it to 2^LOG2 bytes; default what its size suggests"}, TYPES},
     .run = run_change,
@@ -133,7 +133,7 @@ const Command COMMAND_ADD_METHOD = {
     "Add a method that the class itself lacks",
     "Add METHOD, as class_addMethod does: it may override a superclass's, but not the class's own. IMP is any "
     "64-bit value, which resolve then gives as the address. objcd never calls it.",
-    "add-method '-[GiftCart wrap]' 0x1000 --types v16@0:8",
+    "add-method '-[SaleCart saleTotal]' 0x1000",
     {METHOD("method"), IMPLEMENTATION},
     {TYPES},
     .run = run_change,
@@ -143,7 +143,7 @@ const Command COMMAND_ADD_PROTOCOL = {
     "add-protocol",
     "Make a class conform to a protocol",
     "Make CLASS conform to PROTOCOL, as class_addProtocol does. It is refused if the class conforms already.",
-    "add-protocol GiftCart NSCopying",
+    "add-protocol SaleCart NSCopying",
     {CLASS, {"protocol", ARGUMENT_TEXT, "PROTOCOL"}},
     .run = run_change,
 };
@@ -153,7 +153,7 @@ const Command COMMAND_REPLACE_METHOD = {
     "Replace a method's implementation, or add it",
     "Give METHOD the implementation IMP, as class_replaceMethod does, and print the one that it had. If the class "
     "only inherits the method, it gets one of its own, and the superclass is left alone.",
-    "replace-method '-[GiftCart wrap]' 0x2000",
+    "replace-method '-[SaleCart saleTotal]' 0x2000",
     {METHOD("method"), IMPLEMENTATION},
     {TYPES},
     .run = run_change,
@@ -164,7 +164,7 @@ const Command COMMAND_EXCHANGE_METHODS = {
     "Exchange two implementations: swizzle",
     "Exchange the implementations that two messages reach, as method_exchangeImplementations does. An inherited "
     "method changes in the superclass, for all its subclasses; the output names the two that changed.",
-    "exchange-methods '-[GiftCart wrap]' '-[Cart total]'",
+    "exchange-methods '-[SaleCart saleTotal]' '-[Cart total]'",
     {METHOD("first"), METHOD("second")},
     .run = run_change,
 };
