@@ -195,12 +195,15 @@ def test_tables_show_sizes_and_entries(objcctl):
 
 def test_dump_has_tabs_and_dashes(objcctl, at):
     winner, loser = at["-[Cart(Debug) total]"], at["-[Cart total]"]
-    assert ("Cart", "-", "total", "Cart", "Debug", "Shop", winner, "-", f"Kit:{loser}") in objcctl("dump", "methods").rows
+    assert ("Cart", "-", "total", "Cart", "Debug", "Shop", winner, "-", f"Kit:{loser}") in objcctl(
+        "dump", "methods"
+    ).rows
     assert objcctl("dump", "ivars", "--json").json == [{"class": "Cart", "ivar": "_subtotal", "offset": 8, "size": 8}]
 
 
 @pytest.mark.parametrize(
-    "query", [["resolve", "--all", "-[Cart total]"], ["class", "Cart"], ["images"], ["loads"], ["tables"], ["dump", "methods"]]
+    "query",
+    [["resolve", "--all", "-[Cart total]"], ["class", "Cart"], ["images"], ["loads"], ["tables"], ["dump", "methods"]],
 )
 def test_a_file_answers_as_its_world_would_and_stores_nothing(objcctl, shop, query):
     worlds = objcctl("worlds").out

@@ -23,7 +23,10 @@ def plugin(module_tools, kit):
 
 def test_register_tells_what_became_of_each_image(objcctl, tools):
     kit = tools.dylib("Kit", KIT)
-    assert objcctl("register", "Kit", cwd=kit.parent).lines == ["added     Kit", "1 image, 1 class, 0 categories, 2 methods"]
+    assert objcctl("register", "Kit", cwd=kit.parent).lines == [
+        "added     Kit",
+        "1 image, 1 class, 0 categories, 2 methods",
+    ]
     assert objcctl("register", kit).lines[0] == "unchanged Kit"
     tools.dylib("Kit", PLUGIN.replace("@end", "@end @implementation Cart @end", 1))
     [result] = objcctl("register", "--json", kit).json
@@ -67,7 +70,9 @@ def test_a_pack_answers_as_its_inputs_do(objcctl, plugin, tmp_path):
     assert objcctl("pack", plugin, "-o", "release", cwd=tmp_path).out.startswith("wrote release: 2 images, ")
     assert os.listdir(tmp_path) == ["release"]
     assert objcctl("dump", "methods", "-f", tmp_path / "release").out == objcctl("dump", "methods", "-f", plugin).out
-    assert objcctl("pack", plugin, "-o", "-").out.encode(errors="surrogateescape") == (tmp_path / "release").read_bytes()
+    assert (
+        objcctl("pack", plugin, "-o", "-").out.encode(errors="surrogateescape") == (tmp_path / "release").read_bytes()
+    )
 
 
 def test_a_pack_that_fails_loses_nothing(sandbox, tools, tmp_path):
@@ -78,7 +83,11 @@ def test_a_pack_that_fails_loses_nothing(sandbox, tools, tmp_path):
     sandbox.run("objcctl", "pack", tmp_path / "Absent", "-o", old, status=2)
     assert "No such file" in sandbox.run("objcctl", "pack", kit, "-o", tmp_path / "no" / "new", status=2).err
     assert "No space left" in sandbox.run("objcctl", "pack", kit, "-o", "/dev/full", status=2).err
-    assert (kit.read_bytes(), old.read_text(), sorted(os.listdir(tmp_path))) == (binary, "the last release", ["Kit", "old"])
+    assert (kit.read_bytes(), old.read_text(), sorted(os.listdir(tmp_path))) == (
+        binary,
+        "the last release",
+        ["Kit", "old"],
+    )
     assert not sandbox.socket.exists()
 
 

@@ -1,0 +1,113 @@
+"""objcctl's manners on a terminal and in a pipe: colour, progress, Ctrl-C, hostile names and write errors."""
+
+import contextlib
+import os
+import pty
+import re
+import select
+import signal
+import subprocess
+
+import pytest
+from harness import BIN
+
+KIT = "@interface Cart : NSObject @end @implementation Cart - (void)total {} - (void)xxxxxxxxxxxxxxxx {} @end"
+COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
+
+
+class Terminal:
+    """objcctl with a pseudo-terminal for stdout and stderr."""
+
+    def __init__(self, daemon, *words, **env):
+        self.master, slave = pty.openpty()
+        environment = daemon.environment({"TERM": "xterm", "NO_COLOR": None, **env})
+        self.process = subprocess.Popen([BIN / "objcctl", *words], stdout=slave, stderr=slave, env=environment)
+        self.screen = b""
+        os.close(slave)
+
+    def read_until(self, text):
+        while not text or text not in self.screen:
+            assert select.select([self.master], [], [], 120)[0], self.screen
+            self.screen += os.read(self.master, 1 << 16)
+
+    def finish(self, status=0):
+        with contextlib.suppress(OSError):  # EIO is how a terminal ends
+            self.read_until(None)
+        os.close(self.master)
+        assert self.process.wait() == status, self.screen
+        return self.screen
+
+
+@contextlib.contextmanager
+def paused(daemon):
+    os.kill(daemon.pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(daemon.pid, signal.SIGCONT)
+
+
+@pytest.fixture(scope="module")
+def kit(module_tools):
+    return module_tools.dylib("Kit", KIT)
+
+
+def with_selector(kit, selector, path):
+    path.write_bytes(kit.read_bytes().replace(b"x" * 16, selector.ljust(16, b"\0")))
+    return path
+
+
+def test_colour_is_for_terminals_and_adds_nothing_else(daemon, objcctl, kit):
+    query = ["resolve", "-f", kit, "-[Cart total]"]
+    piped = objcctl(*query).out.replace("\n", "\r\n").encode()
+    coloured = Terminal(daemon, *query).finish()
+    assert coloured != piped and COLOUR.sub(b"", coloured).endswith(piped)
+    assert not COLOUR.search(Terminal(daemon, *query, NO_COLOR="1").finish())
+    assert not COLOUR.search(Terminal(daemon, *query, "--json").finish())
+
+
+def test_long_work_shows_progress_on_a_terminal_and_none_in_a_pipe(daemon, kit):
+    with paused(daemon):
+        command = [BIN / "objcctl", "-w", "piped", "register", kit]
+        piped = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=daemon.environment())
+        terminal = Terminal(daemon, "register", kit, NO_COLOR="1")
+        terminal.read_until(b"Kit... 2 s")
+    assert b"\r\x1b[Kadded" in terminal.finish()
+    assert piped.communicate() == (None, b"")
+
+
+def test_ctrl_c_leaves_no_file_and_no_batch(daemon, objcctl, kit, tmp_path):
+    with paused(daemon):
+        terminal = Terminal(daemon, "register", kit, TMPDIR=tmp_path)
+        terminal.read_until(b"1 s")
+        terminal.process.send_signal(signal.SIGINT)
+        terminal.finish(-signal.SIGINT)
+    assert os.listdir(tmp_path) == [] and objcctl("images").out == ""
+
+
+def test_names_never_act_on_the_terminal(objcctl, kit, tmp_path):
+    selector = "\x1bc\x07\x9b\u202e\n"
+    hostile = with_selector(kit, selector.encode(), tmp_path / "K\x1bc\t")
+    outputs = [objcctl("register", hostile, env={"OBJC_PRINT_IMAGES": "YES"})]
+    for form in [], ["--json"]:
+        outputs += [objcctl(*query, *form) for query in (["images"], ["class", "Cart"], ["tables"], ["watch", "-n1"])]
+        outputs += [objcctl("resolve", f"-[Cart {selector}]", *form), objcctl("class", selector, *form, status=1)]
+    assert all(line.isprintable() for done in outputs for line in (done.out + done.err).split("\n"))
+    escaped = r"\x1bc\x07\xc2\x9b\xe2\x80\xae\x0a"
+    assert (escaped, r"K\x1bc\x09") in {(row[2], row[5]) for row in objcctl("dump", "methods").rows}
+
+
+@pytest.mark.parametrize(
+    "stored, in_json", [(b"caf\xe9", r"caf\xe9"), (rb"caf\xe9", r"caf\x5cxe9"), ("café\\\n".encode(), "café\\\n")]
+)
+def test_json_tells_an_invalid_byte_from_text_that_looks_like_one(objcctl, kit, tmp_path, stored, in_json):
+    rows = objcctl("dump", "methods", "--json", "-f", with_selector(kit, stored, tmp_path / "Kit")).json
+    assert {row["selector"] for row in rows if row["image"] == "Kit"} == {"total", in_json}
+
+
+@pytest.mark.parametrize("words", [["--help"], ["dump", "methods"], ["watch"], ["resolve", "-"], ["pack", "-o", "-"]])
+def test_output_that_cannot_be_written_is_an_error(objcctl, kit, words):
+    objcctl("register", kit)
+    with open("/dev/full", "wb") as full:
+        done = objcctl(*words, *([kit] if "pack" in words else []), stdin="-[Cart total]\n", stdout=full, status=2)
+    assert done.err == "objcctl: error: cannot write to standard output: No space left on device\n"

@@ -1,0 +1,151 @@
+"""objcctl's command line, and what describes it: --help, the manual pages and the completions."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import zipfile
+
+import pytest
+from harness import BIN, ROOT, Sandbox
+
+SHARE = BIN.parent / "share"
+
+
+@pytest.fixture(scope="module")
+def commands():
+    sandbox = Sandbox()
+    try:
+        return sandbox.run("objcctl", "help", "--json").json
+    finally:
+        sandbox.close()
+
+
+def manual(name):
+    """The page as text on one line. groff warns of bad markup."""
+    command = ["groff", "-man", "-Tascii", "-ww", "-rHY=0", "-rLL=1000n", "-P-cbou", SHARE / "man/man1" / name]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stderr == ""
+    return " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize(
+    "words, message",
+    [
+        ([], "no command; start with objcctl register PATH"),
+        (["reslove"], "no command 'reslove'; did you mean resolve?"),
+        (["launch-rockets"], "objcctl --help lists them"),
+        (["resolve"], "resolve needs QUERY; see objcctl resolve --help"),
+        (["class", "Cart", "Till"], "class takes no further operand, but got 'Till'"),
+        (["class", "--all", "Cart"], "class has no option --all"),
+        (["--arch", "arm64", "register", "Kit"], "no option --arch comes before the command"),
+        (["images", "-w"], "-w needs a value"),
+        (["images", "-w", ""], "--world is empty"),
+        (["images", "--json=no"], "--json takes no value"),
+        (["images", "--arch", "x86_64"], "--arch tells how to read -f PATH, which was not given"),
+        (["pack", "Kit"], "pack needs -o FILE"),
+        (["dump", "method"], "TABLE must be one of classes, methods, loads,"),
+        (["register", "--base", "ios", "Kit"], "--base must be one of builtin, none, not 'ios'"),
+        (["decode", "011d8001000083d1"], "WORD must be a number"),
+        (["decode", "0x10000000000000000"], "at most 64 bits"),
+        (["decode", "1", "--permutation", "1,two"], "each of --permutation must be a number"),
+    ],
+)
+def test_a_bad_command_line_is_explained_without_a_daemon(sandbox, words, message):
+    done = sandbox.run("objcctl", *words, status=2)
+    assert done.out == "" and message in done.err and done.err.count("\n") == 1
+    assert not sandbox.socket.exists()
+
+
+def test_options_go_anywhere_until_two_dashes(objcctl, tools):
+    kit = tools.dylib("--json", "@interface Cart : NSObject @end @implementation Cart - (void)pay {} @end")
+    assert objcctl("register", "-w", "shop", "--", "--json", cwd=kit.parent).lines[0] == "added     --json"
+    answer = objcctl("--json", "-w", "shop", "resolve", "-[Cart pay]").json
+    assert objcctl("resolve", "-[Cart pay]", "--world=shop", "--json").json == answer
+    assert objcctl("-wshop", "resolve", "--json", "--", "-[Cart pay]").json == answer
+
+
+def test_the_version_is_the_daemons(daemon, objcctl):
+    assert objcctl("--version").out == f"objcctl {daemon.call('api_info')['version']}\n"
+
+
+def test_help_has_an_example_of_each_command(sandbox, commands):
+    overview = sandbox.run("objcctl", "--help").out
+    for command in commands:
+        page = sandbox.run("objcctl", command["command"], "--help").out
+        assert page == sandbox.run("objcctl", "help", command["command"]).out
+        assert command["command"] in shlex.split(command["examples"][0])
+        assert f"objcctl {command['examples'][0]}\n" in overview and f"objcctl {command['examples'][0]}\n" in page
+        assert all(f"--{option['option']}" in page for option in command["options"])
+
+
+def test_every_write_of_the_protocol_has_a_command_of_its_name(daemon, commands):
+    writes = {method["name"] for method in daemon.call("api_info")["methods"] if method["kind"] == "write"}
+    assert "register" in writes and writes <= {command["command"].replace("-", "_") for command in commands}
+
+
+def test_the_examples_work_on_the_example_app(objcctl, commands, tmp_path):
+    """In the order that a user would try them. The questions' examples, which need other inputs, have their own tests."""
+    subprocess.run([ROOT / "tests/example/build.py", tmp_path], check=True, stdout=subprocess.DEVNULL)
+    with zipfile.ZipFile(tmp_path / "Shop.ipa", "w") as archive:
+        for path in (tmp_path / "Shop.app").rglob("*"):
+            archive.write(path, f"Payload/{path.relative_to(tmp_path)}")
+    examples = {command["command"]: shlex.split(command["examples"][0]) for command in commands}
+    order = """register pack resolve class images loads tables dump decode realize future-class allocate-class add-ivar
+        add-method add-protocol register-class replace-method exchange-methods dispose-class worlds share watch status
+        unregister help"""
+    for name in order.split():
+        assert objcctl(*examples[name], cwd=tmp_path).out
+
+
+def test_the_manual_page_has_every_command_option_and_example(commands):
+    page = manual("objcctl.1")
+    for command in commands:
+        assert f"{command['usage']} {' '.join(command['description'].split())}" in page
+        assert all(option["help"] in page for option in command["options"])
+        assert all(f"$ objcctl {example}" in page for example in command["examples"])
+
+
+def test_objcds_manual_page_has_the_options_and_limits_of_its_help(daemon):
+    page, usage = manual("objcd.1"), daemon.run("objcd", "--help").out
+    options = re.compile(r"--[a-z][a-z-]+")
+    assert set(options.findall(page)) == set(options.findall(usage))
+    limits = [name for name in daemon.call("api_info")["limits"] if re.search(rf"^ +{name}\b", usage, re.M)]
+    assert limits and all(f" {name} " in page for name in limits)
+
+
+def complete_in_bash(*words):
+    script = 'source "$0"; COMP_WORDS=(objcctl "$@"); COMP_CWORD=$#; compopt() { echo "<files>"; }\n'
+    script += '_objcctl objcctl "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'
+    completion = SHARE / "bash-completion/completions/objcctl"
+    return subprocess.check_output(["bash", "-c", script, completion, *words], text=True).split()
+
+
+def test_bash_completes_commands_options_and_values(commands):
+    assert complete_in_bash("") == [command["command"] for command in commands]
+    assert complete_in_bash("-w", "dump", "reg") == ["register", "register-class"]
+    assert complete_in_bash("--world", "=", "dump", "unr") == ["unregister"]
+    assert complete_in_bash("register", "--no") == ["--no-deps", "--no-weak-imports"]
+    assert complete_in_bash("register", "--base", "") == ["builtin", "none"]
+    assert complete_in_bash("dump", "c") == ["classes", "conforms"]
+    assert complete_in_bash("register", "") == complete_in_bash("dump", "-f", "") == ["<files>"]
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+def test_zsh_completes_commands_options_and_values(tmp_path):
+    typed = {
+        "-w dump unr": "-w dump unregister",
+        "register --no-d": "register --no-deps",
+        "register --base b": "register --base builtin",
+        "dump --json me": "dump --json methods",
+        "register Sh": "register Shop.ipa",
+    }
+    (tmp_path / "Shop.ipa").touch()
+    (tmp_path / "setup").write_text(
+        f"fpath=({shlex.quote(str(SHARE / 'zsh/site-functions'))} $fpath); autoload compinit; compinit -uD\n"
+        "objcctl() { print -r -- $* >> completed; }"
+    )
+    script = 'zmodload zsh/zpty; zpty shell zsh -fi; for line; zpty -w shell "$line"; zpty -r shell'
+    lines = ["source ./setup", *(f"objcctl {line}\t" for line in typed), "exit"]
+    subprocess.run(["zsh", "-fc", script, "zsh", *lines], cwd=tmp_path, stdout=subprocess.DEVNULL, timeout=120)
+    assert (tmp_path / "completed").read_text().splitlines() == list(typed.values())
