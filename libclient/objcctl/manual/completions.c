@@ -129,7 +129,7 @@ void write_zsh_completion(Arena *arena)
     VEC_EACH (command, &commands)
         printf("    '%s:%s'\n", (*command)->name, zsh_quote(arena, (*command)->summary, ""));
     puts(")\n"
-         "_arguments -C $globals '1:command:->command' '*::argument:->argument' && return\n"
+         "_arguments -C $globals '(-)1:command:->command' '(-)*::argument:->argument' && return\n"
          "if [[ $state == command ]]; then\n"
          "    _describe command commands\n"
          "    return\n"
