@@ -53,7 +53,7 @@ int context_call_world(Context *context, const char *method, Value *result)
 
 int context_snapshot(Context *context, const char *world, Snapshot *snapshot)
 {
-    View view = {0};
+    View view;
     int r = context_connect(context, 0);
     if (r == 0)
         r = view_open(&view, &context->connection, context->arena, world, context->error);

@@ -49,7 +49,7 @@ static int run(void *state)
 int main(int argc, char **argv)
 {
     Arena arena = {0}, scratch = {0};
-    Error error = {0};
+    Error error;
     Program program = {argc, argv, {&arena, &scratch, &error}};
     output_open();
     int r = arena_run(&arena, run, &program, &error);

@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <jansson.h>
 #include <stdarg.h>
@@ -14,6 +15,11 @@ static int first_write_error; /* errno is long gone by the time that main() asks
 
 void output_open(void)
 {
+    /* The socket would take a closed stream's number, and get its text. This holds the number, and fails as it would.
+     */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_PATH);
     const char *no_color = getenv("NO_COLOR");
     bool wanted = !(no_color && *no_color) && !text_equal(getenv("TERM"), "dumb");
     coloured[STDOUT_FILENO] = wanted && isatty(STDOUT_FILENO);
@@ -95,6 +101,12 @@ void print_line(Style style, const char *format, ...)
     put_formatted(stdout, style, format, arguments);
     va_end(arguments);
     print_newline();
+}
+
+void print_binary(Bytes content)
+{
+    if (fwrite(content.data, 1, content.size, stdout) < content.size && !first_write_error)
+        first_write_error = errno;
 }
 
 void print_newline(void)

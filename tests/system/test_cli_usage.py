@@ -85,7 +85,7 @@ def test_every_write_of_the_protocol_has_a_command_of_its_name(daemon, commands)
 
 
 def test_the_examples_work_on_the_example_app(objcctl, commands, tmp_path):
-    """In the order that a user would try them. The questions' examples, which need other inputs, have their own tests."""
+    """In the order that a user would try them. The questions need other inputs, and have their own tests."""
     subprocess.run([ROOT / "tests/example/build.py", tmp_path], check=True, stdout=subprocess.DEVNULL)
     with zipfile.ZipFile(tmp_path / "Shop.ipa", "w") as archive:
         for path in (tmp_path / "Shop.app").rglob("*"):
