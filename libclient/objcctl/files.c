@@ -48,10 +48,11 @@ static int replace_file(Context *context, const char *path, Bytes content)
 
 int file_write(Context *context, const char *path, Bytes content)
 {
-    bool to_stdout = file_is_standard_output(path);
-    if (!to_stdout && (access(path, F_OK) < 0 || file_is_regular(path)))
+    if (file_is_standard_output(path))
+        print_binary(content);
+    else if (access(path, F_OK) < 0 || file_is_regular(path))
         return replace_file(context, path, content);
-    if (write_and_close(to_stdout ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, "we"), content, false))
-        return 0;
-    return error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", to_stdout ? "to standard output" : path);
+    else if (!write_and_close(fopen(path, "we"), content, false))
+        return error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", path);
+    return 0;
 }

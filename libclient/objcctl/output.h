@@ -24,7 +24,7 @@ void print_escaped(Style style, const char *text);
 __attribute__((format(printf, 2, 3))) void print_line(Style style, const char *format, ...);
 void print_newline(void);
 void print_tab(void);
-/* Not escaped, so never for a terminal. */
+/* A file's content, as it is. */
 void print_binary(Bytes content);
 /* One line of JSON. */
 void print_json(Value row);

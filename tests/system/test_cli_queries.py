@@ -229,5 +229,6 @@ def test_decode_undoes_an_obfuscator_and_says_when_it_has_none(objcctl):
     done = objcctl(*mac, "--obfuscator", "0xff00", hex(0x2A27 ^ 0xFF00))
     assert [line.split() for line in done.lines[1:]] == [["tag", "3"], ["class", "NSNumber"], ["payload", "0x2a2"]]
     assert done.err == ""
-    assert "no obfuscator" in objcctl(*mac, "--tagged", "0x2a27").err
-    assert "--tagged" in objcctl(*mac, "0x2a27", status=1).err
+    assert "no obfuscator" in objcctl(*mac, "0x2a27").err
+    assert "nor is it a tagged pointer" in objcctl(*mac, "0x2a26", status=1).err
+    assert "bit 0 is clear" in objcctl(*mac, "--tagged", "0x1000083d0", status=1).err
