@@ -46,12 +46,11 @@ const char *finding_text(Arena *arena, Value finding)
     return text.items;
 }
 
-/* One process cannot know that another links the library, or that the scan was told to leave libraries out. */
+/* With --no-deps nobody looked for the libraries, so nothing is known of them. */
 static bool is_false_alarm(const Check *check, Value row)
 {
-    if (value_get_bool(check->context->arguments, "no_deps"))
-        return has_rule(row, RULE_NEVER_LOADED) || has_rule(row, RULE_MISSING_LIBRARY);
-    return has_rule(row, RULE_NEVER_LOADED) && map_get(&check->linked, value_get_text(row, "key")).number;
+    return value_get_bool(check->context->arguments, "no_deps") &&
+           (has_rule(row, RULE_NEVER_LOADED) || has_rule(row, RULE_MISSING_LIBRARY));
 }
 
 /* A finding that several processes share is reported once, at its gravest. */
