@@ -41,8 +41,9 @@ static const char **command_line(Arena *arena, const Scan *scan)
 
 static const char *name_inputs(Arena *arena, const Scan *scan)
 {
-    const char *first = scan->name ? scan->name : value_as_text(scan->paths.items[0]) ?: "";
-    return scan->paths.count > 1 ? arena_printf(arena, "%s and %u more", first, scan->paths.count - 1) : first;
+    ValueList paths = scan->paths.count ? scan->paths : value_get_list(scan->options, "search");
+    const char *first = scan->name ? scan->name : value_as_text(paths.items[0]) ?: "";
+    return paths.count > 1 ? arena_printf(arena, "%s and %u more", first, paths.count - 1) : first;
 }
 
 static int judge(const ChildResult *result, const char *inputs, Error *error)
@@ -72,7 +73,7 @@ static int judge(const ChildResult *result, const char *inputs, Error *error)
 int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
 {
     *pack = (Bytes){0};
-    if (!scan->name && !scan->paths.count)
+    if (!scan->name && !scan->paths.count && !value_get_list(scan->options, "search").count)
         return error_set(error, ERROR_INVALID, "nothing to register: give paths, or data with a name");
     const char *inputs = name_inputs(arena, scan);
     Child child = {command_line(arena, scan), scan->data, LIMIT_SCANNER_SECONDS, scan->tick, scan->context};

@@ -10,6 +10,8 @@
 #include "rules.h"
 #include "survey.h"
 
+#include <inttypes.h>
+
 const Rule RULES[RULE_COUNT] = {
     [RULE_DUPLICATE_CLASS] = {"duplicate-class", "error", "Two images define a class of one name"},
     [RULE_MISSING_LIBRARY] = {"missing-library", "error",
@@ -210,16 +212,21 @@ static Contest contest_of(Arena *arena, const Snapshot *world, const Side *side,
     return contest;
 }
 
-/* Where a list repeats a selector, its stored name can speak for only one of the entries. */
+/* NULL where a stripped list repeats the selector, since its stored name can speak for only one of the entries. */
+static const char *written_category(const Snapshot *world, Definition entry)
+{
+    Ref selector = entry.list->selectors[entry.index];
+    bool repeated = list_find(entry.list, selector, 0).index != entry.index ||
+                    list_find(entry.list, selector, entry.index + 1).list;
+    bool has_symbols = AT(Image, world, definition_image(world, entry))->flags & IMAGE_HAS_SYMBOLS;
+    return repeated && !has_symbols ? NULL : definition_source_category(world, entry);
+}
+
 static const char *category_phrase(Arena *arena, const Snapshot *world, Definition entry)
 {
-    const char *name = definition_source_category(world, entry), *place = definition_place(world, entry);
-    bool repeated = list_find(entry.list, entry.list->selectors[entry.index], 0).index != entry.index ||
-                    list_find(entry.list, entry.list->selectors[entry.index], entry.index + 1).list;
-    if (name && (!repeated || AT(Image, world, definition_image(world, entry))->flags & IMAGE_HAS_SYMBOLS))
-        return arena_printf(arena, "%s(%s) in %s", definition_stored_class(world, entry), name, place);
-    return arena_printf(arena, "a merged category at 0x%llx in %s",
-                        (unsigned long long)definition_method(entry)->address, place);
+    const char *name = written_category(world, entry), *place = definition_place(world, entry);
+    return name ? arena_printf(arena, "%s(%s) in %s", definition_stored_class(world, entry), name, place)
+                : arena_printf(arena, "a merged category in %s", place);
 }
 
 static void report_conflict(Query *query, const DefinitionList *categories)
@@ -227,19 +234,25 @@ static void report_conflict(Query *query, const DefinitionList *categories)
     const Snapshot *world = query->world;
     Arena *arena = query->per_item;
     Definition winner = categories->items[0], second = categories->items[1];
-    const char *subject = definition_symbol(arena, world, winner, NULL);
+    const char *subject = definition_symbol(arena, world, winner, NULL), *winners_phrase = NULL;
+    Map namesakes = {0};
+    VEC_EACH (entry, categories)
+        map_at(arena, &namesakes, category_phrase(arena, world, *entry))->number++;
     TextBuilder parties = {0};
     RefList images = {0};
-    for (uint32_t i = 0; i < categories->count; i++) {
-        add_to_series(arena, &parties, i, categories->count, category_phrase(arena, world, categories->items[i]));
-        VEC_PUSH(arena, &images, definition_image(world, categories->items[i]));
+    VEC_EACH (entry, categories) {
+        const char *phrase = category_phrase(arena, world, *entry);
+        if (map_get(&namesakes, phrase).number > 1)
+            phrase = arena_printf(arena, "%s at 0x%" PRIx64, phrase, definition_method(*entry)->address);
+        winners_phrase = winners_phrase ?: phrase;
+        add_to_series(arena, &parties, images.count, categories->count, phrase);
+        VEC_PUSH(arena, &images, definition_image(world, *entry));
     }
-    bool linked_twice = images.items[0] != images.items[1] && text_equal(definition_source_category(world, winner),
-                                                                         definition_source_category(world, second));
+    bool linked_twice = text_equal(written_category(world, winner), written_category(world, second));
     report(query, &(Finding){RULE_CATEGORY_CONFLICT, NULL, subject, images,
-                             arena_printf(arena, "%s is defined by %s", subject, text_of(&parties)),
-                             category_phrase(arena, world, winner), definition_why(arena, world, winner, second),
-                             linked_twice ? "link that category into one image only"
+                             arena_printf(arena, "%s is defined by %s", subject, text_of(&parties)), winners_phrase,
+                             definition_why(arena, world, winner, second),
+                             linked_twice ? "link that category only once"
                                           : "give each selector a prefix, or remove one of the methods"});
 }
 

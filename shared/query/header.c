@@ -231,7 +231,8 @@ static void write_import(Header *header, const Class *cls)
     Arena *arena = header->arena;
     const char *name = encoding_identifier(arena, class_stored_name(header->world, cls));
     const char *library = cls->flags & CLASS_PLACEHOLDER ? text_at(header->world, cls->source) ?: "" : "";
-    if (text_starts_with(library, "libobjc") || text_equal(library, "CoreFoundation"))
+    if (text_starts_with(library, "libobjc") || text_equal(library, "ObjectiveC") ||
+        text_equal(library, "CoreFoundation"))
         library = "Foundation";
     const char *file = encoding_is_word(library, strlen(library)) ? arena_printf(arena, "<%s/%s.h>", library, library)
                                                                   : arena_printf(arena, "\"%s.h\"", name);

@@ -57,7 +57,7 @@ def test_impls_picks_by_side_and_class(world):
 
 def test_tree_draws_the_classes(world):
     assert world.ctl("tree").lines == [
-        "NSObject  (libobjc.A.dylib)",
+        "NSObject  (ObjectiveC)",
         "├── Cart  Kit, 1 category",
         "│   └── Big  Kit",
         "├── Twin  Kit",
@@ -96,8 +96,9 @@ def test_a_terminal_gets_colour_unless_it_asks_for_none(world, no_color, coloure
     assert (b"\x1b[" in shown) == coloured
 
 
-def with_text(path, **texts):
-    """Replaces each name with bytes that no compiler would write."""
+def forge(tools, file, source, **texts):
+    """Builds a library, and replaces each name with bytes that no compiler would write."""
+    path = tools.dylib(file, source, cflags=["-fvisibility=hidden"])
     data = path.read_bytes()
     for name, text in texts.items():
         assert len(text) <= len(name) and name.encode() in data
@@ -109,8 +110,9 @@ def with_text(path, **texts):
 @pytest.mark.skipif(not shutil.which("dot"), reason="needs Graphviz")
 @pytest.mark.parametrize("options, name", [([], r'"];x\x5cN&lt;\x0a<b>'), (["--images"], r'K"&amp;\x5c')])
 def test_graphviz_shows_names_as_they_are(tools, objcctl, options, name):
-    kit = tools.dylib('K"&amp;\\', "@interface PlaceholderName : NSObject @end @implementation PlaceholderName @end")
-    graph = objcctl("tree", "--dot", *options, "-f", with_text(kit, PlaceholderName=b'"];x\\N&lt;\n<b>')).out
+    source = "@interface PlaceholderName : NSObject @end @implementation PlaceholderName @end"
+    kit = forge(tools, 'K"&amp;\\', source, PlaceholderName=b'"];x\\N&lt;\n<b>')
+    graph = objcctl("tree", "--dot", *options, "-f", kit).out
     picture = ElementTree.fromstring(toolchain.run("dot", "-Tsvg", stdin=graph.encode()))
     assert name in [text.text for text in picture.iter("{http://www.w3.org/2000/svg}text")]
 
@@ -158,7 +160,7 @@ typedef float Vector __attribute__((ext_vector_type(4)));
     id<Paying> payer; void (^done)(void); void (*callback)(int);
 }
 @property (nonatomic, copy, getter=theTitle) NSString *title;
-@property Pair<int, Pair<char *, void (*)(int, long)>> pair;
+@property (nonatomic) Pair<int, Pair<char *, void (*)(int, long)>> pair;
 @property (class, readonly) Word word;
 @end
 @implementation Types
@@ -189,7 +191,7 @@ def test_header_decodes_types_and_comments_on_those_that_it_cannot(tools, objcct
         "- (const char *)at:(struct Point)arg1 in:(const struct Point *)arg2 error:(id *)arg3;",
         "- (void)a:(SEL)arg1 :(Class)arg2;",
     }
-    assert re.search(r"^@property struct Pair_int_Pair_\w+ pair;$", result.out, re.MULTILINE)
+    assert re.search(r"^@property \(nonatomic\) struct Pair_int_Pair_\w+ pair;$", result.out, re.MULTILINE)
     assert "// - scale:by:, of type v" in result.out
 
 
@@ -203,7 +205,7 @@ def test_no_name_becomes_code_in_a_header(tools, objcctl):
     texts = dict.fromkeys(
         ["InstanceVariableName", "SelectorNameGoesHere", "CategoryNameGoesHere"], b"*/\n#error \x1b\xff\\"
     )
-    kit = with_text(tools.dylib("Kit", source), ProtocolNameHere=b">\n#error", Keyword=b"default", **texts)
+    kit = forge(tools, "Kit", source, ProtocolNameHere=b">\n#error", Keyword=b"default", **texts)
     header = objcctl("header", "-f", kit, "Kit").out
     compile_header(header)
     assert header.count(r"*/\x0a#error \x1b\xff\x5c") == 3 and "int default_;" in header

@@ -57,17 +57,16 @@ def test_check_stores_nothing(shop, daemon, objcctl):
 
 def test_the_socket_gives_the_same_findings(shop, daemon, objcctl):
     objcctl("register", shop)
-    assert [row["subject"] for row in daemon.call("check", "default")] == [
-        subject for _, _, subject in findings(objcctl, shop, status=1)
-    ]
+    rows = daemon.call("check", "default")
+    assert {(row["rule"], row["level"], row["subject"]) for row in rows} == set(findings(objcctl, shop, status=1))
 
 
 def test_loads_subclasses_and_the_other_side_are_no_findings(tools, objcctl):
     kit = tools.dylib("Kit", KIT)
     source = CART + "@interface Big : Cart @end @implementation Big - (int)total { return 2; } @end"
-    source += "@implementation Cart (A) + (void)load {} + (int)total { return 3; } @end"
-    source += "@implementation Cart (B) + (void)load {} @end"
-    source += "__attribute__((objc_root_class)) @interface Root @end @implementation Root @end"
+    source += " @implementation Cart (A) + (void)load {} + (int)total { return 3; } @end"
+    source += " @implementation Cart (B) + (void)load {} @end"
+    source += " __attribute__((objc_root_class)) @interface Root @end @implementation Root @end"
     other = tools.dylib(
         "Other", source, "@interface Root @end @implementation Root (A) + (void)initialize {} @end", links=[kit]
     )
