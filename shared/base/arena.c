@@ -4,9 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, LARGEST_CHUNK = 1024 * 1024, OWN_CHUNK = 64 * 1024 };
+enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
 enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
+
+/* An exact malloc for each allocation lets ASan see overruns. */
+#ifdef OBJCD_SANITIZED
+enum { IS_SANITIZED = true };
+#else
+enum { IS_SANITIZED = false };
+#endif
 
 typedef struct ArenaChunk {
     struct ArenaChunk *next;
@@ -55,12 +63,24 @@ static void charge(Arena *arena, size_t size)
         unwind(arena, OVER_LIMIT);
 }
 
+/* Faults on small pages are half of what a large image costs, so a large chunk asks for huge ones. */
+static ArenaChunk *allocate_chunk(Arena *arena, size_t size)
+{
+    size_t bytes = sizeof(ArenaChunk) + size, huge = (bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
+    void *chunk = NULL;
+    if (!huge || IS_SANITIZED)
+        chunk = malloc(bytes);
+    else if (posix_memalign(&chunk, HUGE_PAGE, huge > bytes ? huge : bytes) == 0)
+        madvise(chunk, huge, MADV_HUGEPAGE);
+    if (!chunk)
+        unwind(arena, OUT_OF_MEMORY);
+    return chunk;
+}
+
 static char *add_chunk(Arena *arena, size_t size)
 {
     charge(arena, size);
-    ArenaChunk *chunk = malloc(sizeof *chunk + size);
-    if (!chunk)
-        unwind(arena, OUT_OF_MEMORY);
+    ArenaChunk *chunk = allocate_chunk(arena, size);
     *chunk = (ArenaChunk){arena->chunks, size};
     arena->chunks = chunk;
     arena->size += size;
@@ -69,14 +89,12 @@ static char *add_chunk(Arena *arena, size_t size)
 
 static void *take(Arena *arena, size_t size)
 {
-#ifdef OBJCD_SANITIZED
-    return add_chunk(arena, size); /* a malloc for each allocation lets ASan see overruns */
-#endif
-    if (size >= OWN_CHUNK)
+    bool large = arena->size >= HUGE_PAGE;
+    if (IS_SANITIZED || size >= (large ? HUGE_PAGE / 2 : OWN_CHUNK))
         return add_chunk(arena, size);
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!arena->next || size > (size_t)(arena->end - arena->next)) {
-        size_t chunk_size = size + (arena->size < LARGEST_CHUNK ? arena->size + FIRST_CHUNK : LARGEST_CHUNK);
+        size_t chunk_size = large ? HUGE_PAGE - sizeof(ArenaChunk) : size + arena->size + FIRST_CHUNK;
         arena->next = add_chunk(arena, chunk_size);
         arena->end = arena->next + chunk_size;
     }
@@ -151,7 +169,7 @@ void arena_free(Arena *arena)
     *arena = (Arena){.limit = arena->limit, .unwind = arena->unwind};
 }
 
-/* A large array has a chunk to itself, which realloc can grow without copying or leaving the old one behind. */
+/* A large array has a chunk to itself, so that growing it leaves no old one behind. */
 static void *grow_own_chunk(Arena *arena, void *items, size_t old_size, size_t size)
 {
     ArenaChunk **link = &arena->chunks;
@@ -160,9 +178,8 @@ static void *grow_own_chunk(Arena *arena, void *items, size_t old_size, size_t s
     if (!*link)
         return NULL;
     charge(arena, size - old_size);
-    ArenaChunk *chunk = realloc(*link, sizeof *chunk + size);
-    if (!chunk)
-        unwind(arena, OUT_OF_MEMORY);
+    ArenaChunk *chunk = memcpy(allocate_chunk(arena, size), *link, sizeof *chunk + old_size);
+    free(*link);
     arena->size += size - old_size;
     chunk->size = size;
     *link = chunk;
