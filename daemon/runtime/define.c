@@ -15,13 +15,47 @@ Ref define_string(Loader *loader, LoadedImage *image, PackString string)
     return image->strings[string];
 }
 
+typedef struct HashedString {
+    uint32_t size, hash;
+} HashedString;
+
+static HashedString *hash_strings(Loader *loader, const PackImage *pack)
+{
+    HashedString *hashed = ARENA_ARRAY(&loader->temp, HashedString, pack->strings.count);
+    for (uint32_t i = 0; i < pack->strings.count; i++) {
+        Bytes text = bytes_of(pack_string(pack, i));
+        hashed[i] = (HashedString){(uint32_t)text.size, hash_of_text(VIEW(loader), text)};
+    }
+    return hashed;
+}
+
 /* sel_registerName. */
 Ref define_selector(Loader *loader, LoadedImage *image, PackString string)
 {
+    const HashedString *hashed = &image->hashed[string];
     if (!image->selectors[string])
         image->selectors[string] =
-            table_intern(&loader->writer, &DRAFT(loader)->selectors, pack_string(image->pack, string));
+            table_intern_hashed(&loader->writer, &DRAFT(loader)->selectors,
+                                (Bytes){pack_string(image->pack, string), hashed->size}, hashed->hash);
     return image->selectors[string];
+}
+
+/* In a large world a selector costs two cache misses, its slot and then its text. This starts those of later methods.
+ */
+static void prefetch_selectors(Loader *loader, const LoadedImage *image, uint32_t method)
+{
+    enum { SLOT_AHEAD = 16, TEXT_AHEAD = 8 };
+    const Snapshot *view = VIEW(loader);
+    const Table *table = &DRAFT(loader)->selectors;
+    const PackMethod *methods = image->pack->methods.items + method;
+    if (image->pack->methods.count - method <= SLOT_AHEAD)
+        return;
+    if (!image->selectors[methods[SLOT_AHEAD].selector])
+        __builtin_prefetch(table_home(view, table, image->hashed[methods[SLOT_AHEAD].selector].hash));
+    if (image->selectors[methods[TEXT_AHEAD].selector])
+        return;
+    uint32_t hash = image->hashed[methods[TEXT_AHEAD].selector].hash, slot = slot_for_hash(hash, table->capacity);
+    __builtin_prefetch(view->base + table_probe(view, table, hash, &slot));
 }
 
 static void add_to_filter(Side *side, Ref selector)
@@ -34,23 +68,25 @@ static void add_to_filter(Side *side, Ref selector)
 /* The earliest entry of a selector wins, so later ones stay out of the index. */
 static void index_list(MethodList *list)
 {
-    uint32_t *index = (uint32_t *)list_index(list);
     list->unique = true;
     for (uint32_t i = 0; i < list->count; i++) {
-        uint32_t slot = slot_for_hash(selector_hash(list->selectors[i]), list->index_size);
-        while (index[slot] && list->selectors[index[slot] - 1] != list->selectors[i])
+        uint32_t slot = slot_for_hash(selector_hash(list->selectors[i]), list->index_size), entry;
+        while ((entry = list_index_at(list, slot)) && list->selectors[entry - 1] != list->selectors[i])
             slot = slot_after(slot, list->index_size);
-        if (index[slot])
+        if (entry)
             list->unique = false;
+        else if (list_index_is_wide(list->count))
+            ((uint32_t *)list_index(list))[slot] = i + 1;
         else
-            index[slot] = i + 1;
+            ((uint16_t *)list_index(list))[slot] = (uint16_t)(i + 1);
     }
 }
 
 static MethodList *new_list(Loader *loader, uint32_t count, int side, Ref owner, Ref body)
 {
     uint32_t index_size = !body && count > LIST_SCAN_LIMIT ? count + count / 2 : 0;
-    size_t size = list_methods_offset(count) + count * sizeof(Method) + index_size * sizeof(uint32_t);
+    size_t slot_size = list_index_is_wide(count) ? sizeof(uint32_t) : sizeof(uint16_t);
+    size_t size = list_methods_offset(count) + count * sizeof(Method) + index_size * slot_size;
     MethodList *list = EDIT(MethodList, &loader->writer, writer_alloc(&loader->writer, size, alignof(Method)));
     *list =
         (MethodList){.count = count, .side = (uint16_t)side, .index_size = index_size, .owner = owner, .body = body};
@@ -66,6 +102,7 @@ static Ref define_list(Loader *loader, LoadedImage *image, PackRange range, int 
     Method *methods = (Method *)list_methods(list);
     for (uint32_t i = 0; i < range.count; i++) {
         const PackMethod *method = &image->pack->methods.items[range.first + i];
+        prefetch_selectors(loader, image, range.first + i);
         list->selectors[i] = define_selector(loader, image, method->selector);
         methods[i] = (Method){method->address, define_string(loader, image, method->types), method->size};
         if (!body)
@@ -142,7 +179,7 @@ static void define_body(Loader *loader, LoadedImage *image, const PackBody *sour
     body->protocols = WRITER_ARRAY(Ref, writer, source->protocols.count);
     for (uint32_t i = 0; i < source->protocols.count; i++)
         EDIT(Ref, writer, body->protocols.items)
-        [i] = define_string(loader, image, image->pack->protocol_names.items[source->protocols.first + i]);
+    [i] = define_string(loader, image, image->pack->protocol_names.items[source->protocols.first + i]);
 }
 
 static void define_own_body(Loader *loader, LoadedImage *image, const PackClass *source, Ref cls)
@@ -309,6 +346,7 @@ int define_image(Loader *loader, LoadedImage *image)
     const PackImage *pack = image->pack;
     image->selectors = ARENA_ARRAY(&loader->temp, Ref, pack->strings.count);
     image->strings = ARENA_ARRAY(&loader->temp, Ref, pack->strings.count);
+    image->hashed = hash_strings(loader, pack);
     image->bound = ARENA_ARRAY(&loader->temp, Ref, pack->binds.count);
     describe_image(loader, image);
     int r = admit_image(loader, image);

@@ -60,8 +60,9 @@ typedef struct LoadedImage {
     /* Only during the loader_apply() that reads it. */
     const PackImage *pack;
     ValueList resolved;
-    Ref *selectors, *strings; /* by PackString, as they are met */
-    Ref *bound;               /* by bind: 1 + what it gives */
+    Ref *selectors, *strings;    /* by PackString, as they are met */
+    struct HashedString *hashed; /* by PackString */
+    Ref *bound;                  /* by bind: 1 + what it gives */
     Operation *operation;
     bool fresh;
 } LoadedImage;

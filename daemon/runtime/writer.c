@@ -1,11 +1,12 @@
 #include "writer.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 /* A memfd takes memory only where it is touched, so a generous size costs nothing and spares readers a new mapping. */
-enum { FIRST_SEGMENT_BYTES = 4 << 20, FIRST_TABLE_SLOTS = 8 };
+enum { FIRST_SEGMENT_BYTES = 4 << 20, SEGMENT_GROWTH = 8, FIRST_TABLE_SLOTS = 8 };
 
 static int segment_create(size_t size, Segment **created, Error *error)
 {
@@ -41,6 +42,16 @@ void segment_unref(Segment *segment)
 void segment_retire(Segment *segment)
 {
     link_store(&((SegmentHeader *)segment->mapping.base)->retired, 1);
+}
+
+/* One call costs far less than a fault for each page. It is only advice. */
+static void populate(Writer *writer, const Mapping *mapping, size_t end)
+{
+    enum { BLOCK = 64 * 1024 };
+    end = (end + BLOCK - 1) / BLOCK * BLOCK;
+    madvise(mapping->base + writer->populated, (end < mapping->size ? end : mapping->size) - writer->populated,
+            MADV_POPULATE_WRITE);
+    writer->populated = (Ref)end;
 }
 
 static void adopt(Writer *writer, Segment *segment)
@@ -91,10 +102,12 @@ int writer_reserve(Writer *writer, size_t bytes, Error *error)
     if (writer->used + bytes <= old->size || old->size == SEGMENT_MAX_BYTES)
         return 0;
     Segment *segment;
-    size_t size = 2 * (writer->used + bytes);
+    size_t size = SEGMENT_GROWTH * (writer->used + bytes);
     int r = segment_create(size < SEGMENT_MAX_BYTES ? size : SEGMENT_MAX_BYTES, &segment, error);
     if (r < 0)
         return r;
+    writer->populated = 0;
+    populate(writer, &segment->mapping, writer->used);
     memcpy(segment->mapping.base + sizeof(SegmentHeader), old->base + sizeof(SegmentHeader),
            writer->used - sizeof(SegmentHeader));
     adopt(writer, segment);
@@ -121,6 +134,8 @@ Ref writer_alloc(Writer *writer, size_t size, size_t alignment)
         arena_unwind(writer->arena);
     }
     writer->used = (Ref)(start + size);
+    if (writer->used > writer->populated)
+        populate(writer, &writer->segment->mapping, writer->used);
     return (Ref)start;
 }
 
@@ -193,26 +208,30 @@ static Ref table_insert(Writer *writer, Table *table, uint32_t hash, Ref record)
     return record;
 }
 
-static Ref find_or_add_text(Writer *writer, Table *table, size_t offset, size_t alignment, const char *text)
+static Ref find_or_add_text(Writer *writer, Table *table, size_t offset, size_t alignment, Bytes bytes, uint32_t hash)
 {
-    Bytes bytes = bytes_of(text);
-    uint32_t hash = hash_of_text(&writer->view, bytes);
     Ref ref = table_find_text(&writer->view, table, offset, bytes, hash);
     if (ref)
         return ref;
     ref = writer_alloc(writer, offset + bytes.size + 1, alignment);
-    memcpy(EDIT(char, writer, ref + offset), text, bytes.size);
+    memcpy(EDIT(char, writer, ref + offset), bytes.data, bytes.size);
     return table_insert(writer, table, hash, ref);
 }
 
 Ref table_intern(Writer *writer, Table *table, const char *text)
 {
-    return find_or_add_text(writer, table, 0, 1, text);
+    return table_intern_hashed(writer, table, bytes_of(text), hash_of_text(&writer->view, bytes_of(text)));
+}
+
+Ref table_intern_hashed(Writer *writer, Table *table, Bytes text, uint32_t hash)
+{
+    return find_or_add_text(writer, table, 0, 1, text, hash);
 }
 
 Ref table_name(Writer *writer, Table *table, const char *text)
 {
-    return find_or_add_text(writer, table, offsetof(Name, text), alignof(Name), text);
+    return find_or_add_text(writer, table, offsetof(Name, text), alignof(Name), bytes_of(text),
+                            hash_of_text(&writer->view, bytes_of(text)));
 }
 
 Ref table_adopt_name(Writer *writer, Table *table, const char *text, Ref prepared)

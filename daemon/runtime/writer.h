@@ -23,8 +23,9 @@ typedef struct Writer {
     Snapshot view; /* of everything written so far, through `draft` */
     Commit draft;
     Ref used;
-    Ref sealed;  /* the end of the last commit: what lies below may be visible */
-    size_t room; /* `used` may not pass this */
+    Ref populated; /* the pages below this have been asked for */
+    Ref sealed;    /* the end of the last commit: what lies below may be visible */
+    size_t room;   /* `used` may not pass this */
     bool full;
     Arena *arena; /* unwound when the segment is full */
 } Writer;
@@ -60,6 +61,7 @@ void writer_push_node(Writer *writer, Link *head, Ref target);
 void table_reserve(Writer *writer, Table *table, size_t more);
 /* Each of these finds the record, or adds it. */
 Ref table_intern(Writer *writer, Table *table, const char *text);
+Ref table_intern_hashed(Writer *writer, Table *table, Bytes text, uint32_t hash);
 Ref table_name(Writer *writer, Table *table, const char *text);
 /* The same, but a Name that is written already, if `prepared` is not 0, is added in place of a new one. */
 Ref table_adopt_name(Writer *writer, Table *table, const char *text, Ref prepared);
