@@ -67,13 +67,19 @@ int context_snapshot(Context *context, const char *world, Snapshot *snapshot)
     return 0;
 }
 
+static bool is_empty(const Commit *commit)
+{
+    return !commit->images.head && !commit->allocatedClasses.head && !commit->placeholders.head &&
+           !commit->futures.head;
+}
+
 int context_world(Context *context, Snapshot *snapshot)
 {
     Value files = value_get(context->arguments, "file");
     if (files.count)
         return context_load(context, files, NIL, snapshot);
     int r = context_snapshot(context, context->world, snapshot);
-    if (r == 0 && !snapshot->commit->generation && context->command != &COMMAND_DECODE)
+    if (r == 0 && is_empty(snapshot->commit) && context->command != &COMMAND_DECODE)
         print_note("world %s is empty; fill it with objcctl register PATH, or ask with -f PATH", context->world);
     return r;
 }

@@ -78,8 +78,10 @@ def test_resolve_json_is_compact_with_addresses_in_hex(objcctl, at):
 @pytest.mark.parametrize(
     "query, status, words",
     [
-        ("-[Screen track]", 0, "provisional: UIViewController (UIKit) is searched first"),
-        ("-[Screen loadView]", 3, "-[Screen loadView]  unknown: it may be in or above UIViewController (UIKit)"),
+        ("-[Screen track]", 0, "provisional: UIViewController (UIKit) may answer first"),
+        ("-[Screen loadView]", 3, "unknown: no registered image has it, but UIViewController (UIKit)"),
+        ("-[Cart setSubtotal]", 3, "; did you mean -[Cart setSubtotal:]?"),
+        ("+[GiftCart total]", 3, "; did you mean -[Cart(Debug) total]?"),
         ("-[Till total]", 1, "-[Till total]  not found: no class Till"),
         ("-[Root total]", 1, "+[Root resolveInstanceMethod:] or -[Root forwardInvocation:] may still handle it"),
     ],
