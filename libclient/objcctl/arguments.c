@@ -136,6 +136,18 @@ static int read_word(Parser *parser, const char *word)
     return r;
 }
 
+/* The shell splits -[Cart total] in two unless it is quoted. */
+static int check_quoting(const Parser *parser)
+{
+    for (uint32_t i = 1; i < parser->words.count; i++) {
+        const char *first = parser->words.items[i - 1], *second = parser->words.items[i];
+        if ((text_starts_with(first, "-[") || text_starts_with(first, "+[")) && !strchr(first, ']') &&
+            text_ends_with(second, "]") && !strchr(second, '['))
+            return error_set(parser->error, ERROR_INVALID, "a method needs quotes: '%s %s'", first, second);
+    }
+    return 0;
+}
+
 static int read_operands(Parser *parser)
 {
     Arena *arena = parser->arena;
@@ -217,7 +229,7 @@ int command_line_parse(Arena *arena, int argc, char **argv, CommandLine *line, E
     *line = (CommandLine){parser.command, map_of_slots(arena, parser.options.items, 0, globals)};
     if (r < 0 || !parser.command || value_get_bool(line->globals, "help") || value_get_bool(line->globals, "version"))
         return r;
-    if ((r = read_operands(&parser)) < 0)
+    if ((r = check_quoting(&parser)) < 0 || (r = read_operands(&parser)) < 0)
         return r;
     line->arguments = value_merge(arena, map_of_slots(arena, parser.operands.items, 0, parser.operands.count),
                                   map_of_slots(arena, parser.options.items, globals, parser.options.count));

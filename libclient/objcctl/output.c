@@ -234,7 +234,12 @@ const char *format_field(Arena *arena, Value row, const char *name)
 const char *format_image(Arena *arena, Value row)
 {
     const char *image = format_field(arena, row, "image"), *member = value_get_text(row, "member");
-    return member ? arena_printf(arena, "%s(%s)", image, member) : image;
+    if (!member)
+        return image;
+    const char *archive = arena_printf(arena, "%s(", text_leaf(image));
+    if (text_starts_with(member, archive))
+        return arena_printf(arena, "%s(%s", image, member + strlen(archive));
+    return arena_printf(arena, "%s(%s)", image, member);
 }
 
 const char *format_count(Arena *arena, uint64_t count, const char *one, const char *many)

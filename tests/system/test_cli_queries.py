@@ -165,6 +165,25 @@ def test_a_missing_class_is_an_answer_but_a_missing_world_is_an_error(objcctl):
     assert "typo" in objcctl("-w", "typo", "class", "Till", status=2).err
 
 
+def test_a_class_in_another_case_or_a_swift_module_is_suggested(objcctl, tools):
+    assert "did you mean GiftCart?" in objcctl("class", "giftcart", status=1).err
+    source = '__attribute__((objc_runtime_name("_TtC4Shop4Till"))) @interface T : NSObject @end @implementation T @end'
+    done = objcctl("resolve", "-f", tools.dylib("Swift", source), "-[Till open]", status=1)
+    assert "did you mean the class _TtC4Shop4Till?" in done.err
+
+
+def test_a_method_of_a_static_library_names_its_member(objcctl, tools):
+    archive = tools.archive("libKit.a", tools.object("Cart.o", KIT))
+    assert objcctl("resolve", "-f", archive, "-[Cart total]").out.split("  ")[1] == "libKit.a(Cart.o)"
+
+
+def test_loads_say_when_a_superclass_is_pulled_forward(objcctl, tools):
+    early = "@interface Cart : NSObject @end @interface Gift : Cart @end @implementation Gift + (void)load {} @end"
+    library = tools.dylib("Early", early, ldflags=["-undefined", "dynamic_lookup"])
+    late = tools.executable("Late", KIT, links=[library], rpaths=["@executable_path"])
+    assert objcctl("loads", "-f", late).lines[1].endswith("load]  pulled forward from Late, as a superclass of Gift")
+
+
 def test_images_are_listed_in_read_order(objcctl, shop):
     assert [line.split() for line in objcctl("images").lines] == [
         ["IMAGE", "KIND", "ARCH", "BATCH", "CLASSES", "CATEGORIES", "METHODS", "PATH"],

@@ -105,6 +105,10 @@ def test_json_tells_an_invalid_byte_from_text_that_looks_like_one(objcctl, kit, 
     assert {row["selector"] for row in rows if row["image"] == "Kit"} == {"total", in_json}
 
 
+def test_a_closed_stdout_is_an_error_and_not_the_socket(objcctl):
+    assert "Bad file descriptor" in objcctl("status", preexec_fn=lambda: os.close(1), status=2).err
+
+
 @pytest.mark.parametrize("words", [["--help"], ["dump", "methods"], ["watch"], ["resolve", "-"], ["pack", "-o", "-"]])
 def test_output_that_cannot_be_written_is_an_error(objcctl, kit, words):
     objcctl("register", kit)

@@ -36,6 +36,7 @@ def manual(name):
         (["reslove"], "no command 'reslove'; did you mean resolve?"),
         (["launch-rockets"], "objcctl --help lists them"),
         (["resolve"], "resolve needs QUERY; see objcctl resolve --help"),
+        (["resolve", "-[Cart", "total]"], "a method needs quotes: '-[Cart total]'"),
         (["class", "Cart", "Till"], "class takes no further operand, but got 'Till'"),
         (["class", "--all", "Cart"], "class has no option --all"),
         (["--arch", "arm64", "register", "Kit"], "no option --arch comes before the command"),
