@@ -7,9 +7,8 @@
 #include <strings.h>
 
 /* NULL if it is absent or unreadable: so many shipped bundles lack one that the layout has to do. */
-static plist_t read_plist(Arena *arena, File *folder, const char *path)
+static plist_t read_plist(Arena *arena, File *file)
 {
-    File *file = file_find(arena, folder, path);
     plist_t plist = NULL;
     Bytes content;
     Error ignored;
@@ -35,9 +34,9 @@ static const char *plist_text(Arena *arena, plist_t string)
     return text ? arena_strdup(arena, text) : NULL;
 }
 
-static const char *declared_executable(Arena *arena, File *folder, const char *path)
+static const char *declared_executable(Arena *arena, File *file)
 {
-    plist_t plist = read_plist(arena, folder, path);
+    plist_t plist = read_plist(arena, file);
     const char *name = plist_text(arena, plist_item(plist, "CFBundleExecutable", PLIST_STRING));
     plist_free(plist);
     return name;
@@ -98,17 +97,37 @@ static File *only_code_file(Arena *arena, File *folder)
     return found;
 }
 
+typedef struct {
+    File *home;  /* the folder of the executable */
+    File *plist; /* or NULL */
+} Layout;
+
+static Layout layout_of(Arena *arena, File *folder)
+{
+    File *home = find_of_type(arena, folder, "Contents/MacOS", FILE_FOLDER);
+    if (home)
+        return (Layout){home, file_find(arena, home, "../Info.plist")};
+    if (bundle_is_named(folder) && (home = current_version(arena, folder)))
+        return (Layout){home, file_find(arena, home, "Resources/Info.plist")};
+    return (Layout){folder, file_find(arena, folder, "Info.plist")};
+}
+
+File *bundle_unreadable_plist(Arena *arena, File *folder)
+{
+    File *file = layout_of(arena, folder).plist;
+    plist_t plist = read_plist(arena, file);
+    bool readable = plist;
+    plist_free(plist);
+    return readable ? NULL : file;
+}
+
 File *bundle_executable(Arena *arena, File *folder)
 {
-    bool named = bundle_is_named(folder);
-    File *home = find_of_type(arena, folder, "Contents/MacOS", FILE_FOLDER);
-    const char *plist = home ? "../Info.plist" : "Info.plist";
-    if (!home && named && (home = current_version(arena, folder)))
-        plist = "Resources/Info.plist";
-    home = home ? home : folder;
-    const char *declared = declared_executable(arena, home, plist);
+    Layout layout = layout_of(arena, folder);
+    File *home = layout.home;
+    const char *declared = declared_executable(arena, layout.plist);
     File *executable = find_of_type(arena, home, declared, FILE_REGULAR);
-    if (executable || !named)
+    if (executable || !bundle_is_named(folder))
         return executable;
     const char *stem = arena_copy(arena, folder->name, (size_t)(strrchr(folder->name, '.') - folder->name));
     if ((executable = find_of_type(arena, home, stem, FILE_REGULAR)) ||
@@ -184,7 +203,7 @@ static const char *platform_of(Arena *arena, const char *system, const char *var
 
 static void read_variants(Arena *arena, File *xcframework, Variants *variants)
 {
-    plist_t plist = read_plist(arena, xcframework, "Info.plist");
+    plist_t plist = read_plist(arena, file_find(arena, xcframework, "Info.plist"));
     plist_t libraries = plist_item(plist, "AvailableLibraries", PLIST_ARRAY);
     for (uint32_t i = 0; i < plist_array_get_size(libraries); i++) {
         plist_t library = plist_array_get_item(libraries, i);

@@ -7,6 +7,8 @@
 bool bundle_is_named(const File *folder);
 /* NULL if the folder is no bundle, or has no executable. It need not be Mach-O. */
 File *bundle_executable(Arena *arena, File *folder);
+/* Its Info.plist, if it has one that libplist cannot read; bundle_executable() then goes by the layout alone. */
+File *bundle_unreadable_plist(Arena *arena, File *folder);
 /* The folder of the framework whose library this is, or NULL. */
 File *bundle_framework_of(const File *library);
 

@@ -132,6 +132,14 @@ static File *products_of(Arena *arena, File *folder)
 
 static int collect_bundle(Collector *collector, File *bundle, File *executable)
 {
+    Arena *arena = collector->catalog->arena;
+    const File *plist = collector->searching ? NULL : bundle_unreadable_plist(arena, bundle);
+    if (plist)
+        catalog_warn(
+            collector->catalog,
+            arena_printf(arena,
+                         "%s is neither a binary nor a UTF-8 XML property list, so %s was taken as the executable",
+                         file_shown(arena, plist), executable->name));
     int r = add_code(collector, executable, bundle);
     Format format = file_format(executable);
     if (r == -ERROR_REFUSED && (format == FORMAT_LFS_POINTER || format == FORMAT_EMPTY))
