@@ -3,17 +3,23 @@
 #include "memory_world.h"
 #include "methods.h"
 
-static void ask_everything(MemoryWorld *memory, const char *class, const char *selector, const char *image)
+/* `row` is one of `dump methods`. Each query takes the arguments that it knows, so a new one is fuzzed too. */
+static void ask_everything(MemoryWorld *memory, Value row)
 {
-    const char *message = arena_printf(&memory->arena, "-[%s %s]", class, selector);
-    Value arguments = MAP_NEW(&memory->arena, {"class", value_text(class)}, {"image", value_text(image)});
-    memory_world_resolve(memory, message);
+    Arena *arena = &memory->arena;
+    const char *class = value_get_text(row, "class") ?: "", *selector = value_get_text(row, "selector") ?: "";
+    const char *line = arena_printf(arena, "+[%s %s]: unrecognized selector sent to class 0x1", class, selector);
+    Value address = value_number(value_get_number(row, "address") + 4);
+    Value arguments =
+        MAP_NEW(arena, {"world", value_text("default")}, {"other", value_text("default")}, {"class", value_text(class)},
+                {"pattern", value_text(selector)}, {"line", value_text(line)}, {"image", value_get(row, "image")},
+                {"addresses", value_list((ValueList){&address, 1})});
+    memory_world_resolve(memory, arena_printf(arena, "-[%s %s]", class, selector));
     for (const RpcMethod *method = RPC_METHODS; method < RPC_METHODS + RPC_METHOD_COUNT; method++) {
-        Value params = method_params(&memory->arena, method,
-                                     value_merge(&memory->arena, arguments, MAP_OF({"world", value_text("default")})));
         Value checked;
         Error error;
-        if (method->kind == METHOD_QUERY && method_arguments(&memory->arena, method, params, &checked, &error) == 0)
+        if (method->kind == METHOD_QUERY &&
+            method_arguments(arena, method, method_params(arena, method, arguments), &checked, &error) == 0)
             memory_world_query(memory, method->name, checked);
     }
     memory_world_write(memory, "realize", arguments);
@@ -33,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (methods.count) {
         Value method = methods.items[size % methods.count];
         const char *image = value_get_text(method, "image") ?: "";
-        ask_everything(&memory, value_get_text(method, "class") ?: "", value_get_text(method, "selector") ?: "", image);
+        ask_everything(&memory, method);
         if (size % 4 == 0)
             memory_world_write(&memory, "unregister",
                                MAP_OF({"image", value_text(image)}, {"cascade", value_bool(true)}));

@@ -90,6 +90,16 @@ def conversations(library, app):
         ("exchange_methods", "-[Bag total]", "-[NSString price]"),
         ("dispose_class", "Bag"),
     ]
+    yield [
+        register(app),
+        ("check",),
+        ("why", "-[Basket totl]: unrecognized selector sent to instance 0x1", {"other": "default"}),
+        ("diff", "default"),
+        ("addr", "Kit", [0x1000], {"load_address": 0}),
+        ("impls", "to*"),
+        ("header", "Cart"),
+        ("tree", {"class": "Cart"}),
+    ]
     yield [("decode_isa", 0x1A1000004001, {"arch": "arm64"}), ("decode_tagged", 1 << 63 | 0x1A, {"arch": "arm64"})]
 
 
