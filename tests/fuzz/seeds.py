@@ -36,6 +36,8 @@ def machos(tools):
     yield tools.dylib("arm64_32.dylib", SAMPLER, arch="arm64_32")
     yield tools.dylib("relative.dylib", SAMPLER, chained=True, ldflags=["-objc_relative_method_lists"])
     yield tools.executable("flat", SAMPLER, arch="x86_64", ldflags=["-flat_namespace"])
+    yield rewrite.chain_32_bit(tools.dylib("chained32.dylib", SAMPLER, arch="arm64_32"))
+    yield rewrite.relocate_externally(tools.dylib("old.dylib", SAMPLER, arch="x86_64"))
     yield rewrite.thread_binds(tools.dylib("threaded.dylib", SAMPLER, chained=True))
     yield rewrite.recode_chains(tools.dylib("arm64e.dylib", SAMPLER, chained=True), rewrite.CHAIN_ARM64E_USERLAND24)
     yield rewrite.forward_export(tools.dylib("forward.dylib", "", arch="x86_64"), "_OBJC_CLASS_$_A", 1, "_$s1BCN")
