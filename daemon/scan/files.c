@@ -249,11 +249,13 @@ void file_release(const File *file, Bytes content)
 
 const char *file_shown(Arena *arena, const File *file)
 {
-    const File *named = file;
+    if (file->given)
+        return file->given;
+    const File *named = file->parent;
     while (named && !named->given)
         named = named->parent;
-    if (!named || named == file)
-        return named ? named->given : file->key;
+    if (!named)
+        return file->key;
     const char *rest = file->key + strlen(named->key);
     return join(arena, named->given, rest + (rest[0] == '/'));
 }

@@ -253,8 +253,8 @@ static int run_pass(Pass pass)
 
 int unpack(Arena *arena, File *container, File **top, Error *error)
 {
-    int depth = 0, r = 0;
-    for (const File *file = container; file; file = file->container)
+    int depth = 1, r = 0;
+    for (const File *file = container->container; file; file = file->container)
         depth++;
     if (depth > LIMIT_ARCHIVE_NESTING)
         return error_set(error, ERROR_LIMIT, "%s is over the limit of %d nested archives; unpack the outer ones",
