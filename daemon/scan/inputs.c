@@ -172,6 +172,19 @@ static int collect_folder(Collector *collector, File *folder, int depth)
     return collect_children(collector, folder, depth);
 }
 
+static int refuse_to_choose(Collector *collector, const File *file)
+{
+    enum { MOST_NAMED = 10 };
+    Arena *arena = collector->catalog->arena;
+    const Files *containers = &collector->containers;
+    TextBuilder names = {0};
+    for (uint32_t i = 0; i < containers->count && i <= MOST_NAMED; i++)
+        text_add_item(arena, &names, ", ", i < MOST_NAMED ? containers->items[i]->name : "...");
+    return refuse(collector, file,
+                  arena_printf(arena, "holds no Mach-O files, but %u archives (%s); %sgive the one that you mean",
+                               containers->count, text_of(&names), file->type == FILE_FOLDER ? "" : "unpack it and "));
+}
+
 static int collect(Collector *collector, File *file)
 {
     Catalog *catalog = collector->catalog;
@@ -194,10 +207,7 @@ static int collect(Collector *collector, File *file)
     if (containers->count == 1)
         return collect(collector, containers->items[0]);
     if (containers->count)
-        return refuse(collector, file,
-                      arena_printf(catalog->arena,
-                                   "holds no Mach-O files, but %u archives such as %s; give the one that you mean",
-                                   containers->count, containers->items[0]->name));
+        return refuse_to_choose(collector, file);
     return refuse(collector, file, "holds no Mach-O files; use a built app, framework or library");
 }
 

@@ -72,10 +72,10 @@ static int choose_arch(Scan *scan, const Inputs *inputs)
         }
     }
     if (tied)
-        return error_set(catalog->error, ERROR_INPUT,
-                         "there is code for %s in %s%s; choose an architecture with --arch", text_of(&present),
-                         file_shown(catalog->arena, inputs->items->source),
-                         inputs->count > 1 ? " and the other inputs" : "");
+        return error_set(
+            catalog->error, ERROR_INPUT, "there is code for %s in %s%s; choose an architecture with --arch",
+            text_of(&present), file_shown(catalog->arena, inputs->items->source),
+            inputs->items[inputs->count - 1].source != inputs->items->source ? " and the other inputs" : "");
     return 0;
 }
 
