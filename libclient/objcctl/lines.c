@@ -9,6 +9,7 @@ typedef struct {
     LineHandler *handle;
     void *state;
     ExitStatus status;
+    size_t visited;
 } Walk;
 
 /* `number` is 0 for an operand. */
@@ -20,6 +21,7 @@ static void visit(Walk *walk, const char *text, size_t number)
         print_error("line %zu: %s", number, walk->context->error->message);
     else if (r < 0)
         print_error("%s", walk->context->error->message);
+    walk->visited++;
     ExitStatus status = r < 0 ? EXIT_ERROR : (ExitStatus)r;
     if (gravity[status] > gravity[walk->status])
         walk->status = status;
@@ -32,9 +34,10 @@ static ssize_t flush_and_read(void *cookie, char *buffer, size_t size)
     return output_flush(cookie) < 0 ? 0 : read(STDIN_FILENO, buffer, size);
 }
 
-static char *trim(char *line, size_t length)
+static char *trim(char *line)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
+    size_t length = strlen(line);
     while (length && isspace((unsigned char)line[length - 1]))
         line[--length] = '\0';
     return text_starts_with(line, byte_order_mark) ? line + strlen(byte_order_mark) : line;
@@ -54,9 +57,11 @@ int each_line(Context *context, FILE *input, const char *name, LineReader *read_
                           number, name);
             continue;
         }
-        const char *line = trim(buffer, (size_t)length);
-        if (*line)
-            r = read_line(context, line, number, state);
+        for (char *rest = buffer; r == 0 && rest;) {
+            const char *line = trim(strsep(&rest, "\r"));
+            if (*line)
+                r = read_line(context, line, number, state);
+        }
     }
     if (r == 0 && ferror(input))
         r = error_set(context->error, ERROR_SYSTEM, "cannot read %s: %m", name);
@@ -95,5 +100,7 @@ int each_operand_or_line(Context *context, Value operands, LineHandler *handle, 
         if (r < 0)
             return r;
     }
+    if (!walk.visited)
+        print_note("standard input is empty, so there is nothing to answer");
     return (int)walk.status;
 }

@@ -109,6 +109,7 @@ def test_the_gravest_of_several_answers_is_the_exit_status(objcctl, queries, sta
     [
         b"-[Cart total]\n+[Cart load]",
         b"\xef\xbb\xbf-[Cart total]\r\n+[Cart load]\r\n",
+        b"-[Cart total]\r+[Cart load]\r",
         b"\n  -[Cart total]\t\n \r\n\n+[Cart load]\n\n",
     ],
 )
@@ -120,6 +121,10 @@ def test_a_list_of_queries_is_read_however_it_was_saved(objcctl, saved):
 def test_a_list_in_utf16_is_refused_by_name(objcctl, encoding):
     done = objcctl("resolve", "-", stdin="-[Cart total]\r\n".encode(encoding), status=2)
     assert done.out == "" and "UTF-16" in done.err
+
+
+def test_an_empty_list_is_noted(objcctl):
+    assert "standard input is empty" in objcctl("resolve", "-", stdin="\n").err
 
 
 def test_a_bad_line_is_named_and_the_rest_answered(objcctl):
@@ -245,6 +250,11 @@ def test_decode_tells_a_raw_isa_from_a_packed_one(objcctl, word, kind):
     assert (row["kind"], row["address"]) == (kind, "0x1000083d0")
 
 
+def test_decode_takes_nothing_from_a_world_of_another_architecture(objcctl, at):
+    [row] = objcctl("decode", "--json", "--arch", "x86_64", at["_OBJC_CLASS_$_Cart"]).json
+    assert (row["platform"], row["classes"]) == ("macos", [])
+
+
 def test_decode_undoes_an_obfuscator_and_says_when_it_has_none(objcctl):
     mac = ["decode", "--arch", "x86_64", "--platform", "macos"]
     done = objcctl(*mac, "--obfuscator", "0xff00", hex(0x2A27 ^ 0xFF00))
@@ -252,4 +262,5 @@ def test_decode_undoes_an_obfuscator_and_says_when_it_has_none(objcctl):
     assert done.err == ""
     assert "no obfuscator" in objcctl(*mac, "0x2a27").err
     assert "nor is it a tagged pointer" in objcctl(*mac, "0x2a26", status=1).err
+    assert "is no isa" in objcctl(*mac, "0", status=1).err
     assert "bit 0 is clear" in objcctl(*mac, "--tagged", "0x1000083d0", status=1).err
