@@ -1,9 +1,11 @@
 """objcctl's command line, and what describes it: --help, the manual pages and the completions."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -19,6 +21,17 @@ def commands():
         return sandbox.run("objcctl", "help", "--json").json
     finally:
         sandbox.close()
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    """A folder with Shop.app and Shop.ipa."""
+    folder = tmp_path_factory.mktemp("example")
+    subprocess.run([sys.executable, ROOT / "tests/example/build.py", folder], check=True, stdout=subprocess.DEVNULL)
+    with zipfile.ZipFile(folder / "Shop.ipa", "w") as archive:
+        for path in (folder / "Shop.app").rglob("*"):
+            archive.write(path, f"Payload/{path.relative_to(folder)}")
+    return folder
 
 
 def manual(name):
@@ -85,18 +98,26 @@ def test_every_write_of_the_protocol_has_a_command_of_its_name(daemon, commands)
     assert "register" in writes and writes <= {command["command"].replace("-", "_") for command in commands}
 
 
-def test_the_examples_work_on_the_example_app(objcctl, commands, tmp_path):
+def test_the_examples_work_on_the_example_app(objcctl, commands, example):
     """In the order that a user would try them. The questions need other inputs, and have their own tests."""
-    subprocess.run([ROOT / "tests/example/build.py", tmp_path], check=True, stdout=subprocess.DEVNULL)
-    with zipfile.ZipFile(tmp_path / "Shop.ipa", "w") as archive:
-        for path in (tmp_path / "Shop.app").rglob("*"):
-            archive.write(path, f"Payload/{path.relative_to(tmp_path)}")
     examples = {command["command"]: shlex.split(command["examples"][0]) for command in commands}
     order = """register pack resolve class images loads tables dump decode realize future-class allocate-class add-ivar
         add-method add-protocol register-class replace-method exchange-methods dispose-class worlds share watch status
         unregister help"""
     for name in order.split():
-        assert objcctl(*examples[name], cwd=tmp_path).out
+        assert objcctl(*examples[name], cwd=example).out
+
+
+def test_the_docs_show_what_objcctl_prints(daemon, example):
+    """But for addresses, which move with the compiler."""
+    sessions = "".join(re.findall(r"```console\n(.*?)```", (ROOT / "docs/objcctl.md").read_text(), re.S))
+    path = {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    replayed = ""
+    for line in re.findall(r"^\$ (.*)", sessions, re.M):
+        done = daemon.run("/bin/sh", "-c", f"{line} 2>&1", status=None, env=path, cwd=example)
+        replayed += f"$ {line}\n{done.out}"
+    address = re.compile(r"0x[0-9a-f]+ *")
+    assert replayed and address.sub("0x", replayed) == address.sub("0x", sessions)
 
 
 def test_the_manual_page_has_every_command_option_and_example(commands):
