@@ -69,3 +69,13 @@ def daemon(start_daemon):
 def objcctl(daemon):
     """objcctl(*arguments, status=0, stdin=..., env={...}, cwd=...) runs against `daemon`; returns a harness.Result."""
     return daemon.ctl
+
+
+@pytest.fixture
+def world(daemon):
+    """The default harness.World. Whatever state a test leaves it in must also come back from the store."""
+    made = harness.World(daemon)
+    yield made
+    before = made.answers()
+    daemon.restart()
+    assert made.answers() == before, "a replay differs from the live world"

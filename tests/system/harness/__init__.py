@@ -3,6 +3,7 @@
 from .compiler import CachingToolchain
 from .programs import BIN, ROOT, Daemon, Result, Sandbox, is_sanitized, wait_until
 from .rpc import RpcClient, RpcError
+from .world import World
 
 __all__ = [
     "BIN",
@@ -13,6 +14,7 @@ __all__ = [
     "RpcClient",
     "RpcError",
     "Sandbox",
+    "World",
     "is_sanitized",
     "wait_until",
 ]
