@@ -121,7 +121,11 @@ def test_making_and_disposing_of_classes_does_not_grow_the_world(world):
 
 def test_ivars_are_added_after_the_superclass_and_only_before_registration(world):
     world.allocate_class("Made", superclass="Cart")
-    added = [world.add_ivar("Made", "a", 1), world.add_ivar("Made", "b", 8), world.add_ivar("Made", "c", 1, alignment=5)]
+    added = [
+        world.add_ivar("Made", "a", 1),
+        world.add_ivar("Made", "b", 8),
+        world.add_ivar("Made", "c", 1, alignment=5),
+    ]
     assert [row["offset"] for row in added] == [16, 24, 32]  # objc4 starts from the superclass's rounded size
     world.refuses(REFUSED, "already has", "add_ivar", "Made", "a", 1)
     world.refuses(REFUSED, "4 GiB", "add_ivar", "Made", "huge", 2**32 - 1)

@@ -25,7 +25,11 @@ def test_a_future_class_is_filled_and_realized_by_the_image_that_defines_it(worl
     assert (world.describe("Cart")["state"], world.names()) == ("future", {})
     assert world.status("-[Cart total]") == ("not_found", None)
     world.register(kit)
-    assert [world.describe(name)["state"] for name in ("Base", "Cart", "Till")] == ["realized", "realized", "unrealized"]
+    assert [world.describe(name)["state"] for name in ("Base", "Cart", "Till")] == [
+        "realized",
+        "realized",
+        "unrealized",
+    ]
     assert world.describe("Cart")["traits"] == ["was_future"]
     world.unregister("Kit")
     assert world.describe("Cart")["state"] == "future"
