@@ -101,7 +101,7 @@ def plan(libraries):
 
 class Process:
     def __init__(self, libraries, journal):
-        """`libraries` has the registered build of each. The journal has Batches, and changes as (method, *arguments)."""
+        """`libraries` has the registered builds. The journal has Batches, and changes as (method, *arguments)."""
         self.libraries = libraries
         self.placeholders, self.names, self.classes, self.futures = {}, {}, {}, set()
         self.images, self.loads, self.loaded, self.failed = [], [], set(), []
