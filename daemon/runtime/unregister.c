@@ -85,6 +85,15 @@ static void remove_from_batch(const Removal *removal, Operation *operation)
                    kept.count ? value_merge(arena, operation->body, MAP_OF({"images", value_list(kept)})) : NIL);
 }
 
+/* A change names its classes in maps with an `image`, at any depth. */
+static bool names_doomed_image(const Removal *removal, Value change)
+{
+    for (uint32_t i = 0; change.type == VALUE_MAP && i < change.count; i++)
+        if (names_doomed_image(removal, change.fields[i].value))
+            return true;
+    return map_get(&removal->doomed, value_get_text(change, "image") ?: "").number;
+}
+
 int request_unregister(Write *write)
 {
     Removal removal = {write, write_view(write)};
@@ -101,7 +110,10 @@ int request_unregister(Write *write)
     if ((r = write_read_journal(write, &journal)) < 0)
         return r;
     VEC_EACH (operation, &journal)
-        remove_from_batch(&removal, operation);
+        if (names_doomed_image(&removal, operation->body))
+            write_edit(write, operation, NIL);
+        else
+            remove_from_batch(&removal, operation);
     write->byte_limit = 0;
     return write_replay(write, &journal, true);
 }

@@ -29,8 +29,8 @@ def test_a_duplicate_keeps_what_is_bound_to_it_and_nothing_is_merged(tools, worl
 
 
 def test_a_bind_follows_reexports(tools, world, kit, copy):
-    umbrella = tools.dylib("Umbrella", "", reexport=[copy])
-    user = tools.dylib("User", GIFT, links=[umbrella], rpaths=["@loader_path"])
+    umbrella = tools.dylib("Umbrella", "", reexport=[copy], rpaths=["@loader_path"])
+    user = tools.dylib("User", GIFT, links=[umbrella])
     world.register_each(kit, copy, umbrella, user)
     assert world.describe("Gift")["superclasses"][0] == "Cart@Copy"
 

@@ -76,7 +76,7 @@ def test_a_library_matches_by_install_name_and_then_by_file_name(tools, world, k
 
 
 def test_a_system_library_never_matches_by_file_name(tools, world):
-    lookalike = tools.dylib("UIKit", cls("UIView", "-draw"), install_name="/opt/UIKit")
+    lookalike = tools.dylib("UIKit", "@implementation UIView - (void)draw {} @end", install_name="/opt/UIKit")
     world.register(tools.dylib("Views", cls("Badge", superclass="UIView")), lookalike)
     assert world.status("-[Badge draw]") == ("unknown", "UIView")
 

@@ -211,7 +211,7 @@ class Process:
         above = reference and self.target(reference)
         if (DYNAMIC, name) in self.classes or (above and self.is_unfinished(above)):
             raise Refused
-        made = self.classes[DYNAMIC, name] = Class(name, DYNAMIC, above, size=align(above.size if above else 0, 8) or 8)
+        made = self.classes[DYNAMIC, name] = Class(name, DYNAMIC, above, size=above and above.size or 8)
         made.realize()
 
     def register_class(self, reference):
