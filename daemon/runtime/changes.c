@@ -156,8 +156,6 @@ static int allocate_class(const Step *step)
     if (is_under_construction(step, above.cls))
         return error_set(step->error, ERROR_REFUSED, "the superclass %s is allocated but not registered", above.name);
     DynamicClass *dynamic = ARENA_NEW(&loader->arena, DynamicClass);
-    dynamic->realized_superclass =
-        above.name && !(above.cls && class_is_realized(step->view, class_at(loader, above.cls)));
     const Class *superclass = MAYBE(Class, step->view, above.name ? use_target(step, &above) : 0);
     dynamic->sequence = step->operation->sequence;
     dynamic->cls = WRITER_ARRAY(Class, step->writer, 1).items;

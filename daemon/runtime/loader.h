@@ -77,9 +77,8 @@ typedef struct {
 
 typedef struct {
     Ref cls;
-    uint64_t sequence;        /* of the operation that allocated it */
-    bool realized_superclass; /* which was not realized before */
-    bool exchanged;           /* other classes may hold its implementations */
+    uint64_t sequence; /* of the operation that allocated it */
+    bool exchanged;    /* other classes may hold its implementations */
 } DynamicClass;
 
 typedef struct {

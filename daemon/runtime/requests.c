@@ -65,6 +65,18 @@ static uint64_t natural_alignment(const Write *write)
     return (uint64_t)__builtin_ctzll(size | write_view(write)->commit->word_size);
 }
 
+static bool is_realized_by(const Operation *first, const Operation *end, Value cls)
+{
+    for (const Operation *operation = first; operation != end; operation++) {
+        Value other = value_get(operation->body, "class");
+        if (text_equal(value_get_text(operation->body, "op"), "realize") &&
+            text_equal(value_get_text(other, "name"), value_get_text(cls, "name")) &&
+            text_equal(value_get_text(other, "image") ?: "", value_get_text(cls, "image") ?: ""))
+            return true;
+    }
+    return false;
+}
+
 /* A class that nothing else remembers is disposed of by deleting what made it, so that the store does not grow. */
 static int forget_class(Write *write, const DynamicClass *dynamic)
 {
@@ -75,9 +87,11 @@ static int forget_class(Write *write, const DynamicClass *dynamic)
     VEC_EACH (operation, &journal) {
         if (operation->sequence != dynamic->sequence)
             continue;
-        Value realize =
-            MAP_NEW(write->arena, {"op", value_text("realize")}, {"class", value_get(operation->body, "superclass")});
-        write_edit(write, operation, dynamic->realized_superclass ? realize : NIL);
+        /* Its superclass stays realized, whatever else had realized it and may yet be unregistered. */
+        Value superclass = value_get(operation->body, "superclass");
+        bool needed = superclass.type != VALUE_NIL && !is_realized_by(journal.items, operation, superclass);
+        Value realize = MAP_NEW(write->arena, {"op", value_text("realize")}, {"class", superclass});
+        write_edit(write, operation, needed ? realize : NIL);
     }
     return write_replay(write, &journal, true);
 }

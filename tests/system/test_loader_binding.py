@@ -28,8 +28,9 @@ def test_a_duplicate_keeps_what_is_bound_to_it_and_nothing_is_merged(tools, worl
     assert world.stack("-[Cart extra]") == world.stack("-[Cart onlyInCopy]") == []
 
 
-def test_a_bind_follows_reexports(tools, world, kit, copy):
-    umbrella = tools.dylib("Umbrella", "", reexport=[copy], rpaths=["@loader_path"])
+def test_a_bind_follows_reexports(tools, world, kit):
+    copy = tools.dylib("Copy", cls("Cart"), install_name="@loader_path/Copy")  # so that lld can follow it too
+    umbrella = tools.dylib("Umbrella", "", reexport=[copy])
     user = tools.dylib("User", GIFT, links=[umbrella])
     world.register_each(kit, copy, umbrella, user)
     assert world.describe("Gift")["superclasses"][0] == "Cart@Copy"

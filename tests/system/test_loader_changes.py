@@ -87,6 +87,14 @@ def test_a_disposed_name_can_be_used_again_with_nothing_left_over(tools, world):
     assert world.names()["Made"] == "Real"
 
 
+def test_a_superclass_stays_realized_after_its_subclass_is_disposed_of(tools, world, kit):
+    world.register(tools.dylib("Eager", CART + category("Cart", "Eager", "+load"), links=[kit]))
+    make_class(world, "Made", superclass="Cart")
+    world.dispose_class("Made")
+    world.unregister("Eager")
+    assert world.describe("Cart")["state"] == "realized"
+
+
 def test_only_a_run_time_class_without_subclasses_can_be_disposed_of(world):
     make_class(world, "Made")
     world.allocate_class("Below", superclass="Made")
