@@ -1,77 +1,25 @@
-/* Takes a group of look-ups through each step together, so that their waits for memory overlap. */
-#include "prefetch.h"
+/* Look-ups in groups, whose waits for memory overlap. */
 #include "reader.h"
 
-enum { GROUP = 32, CACHE_LINE = 64 };
-
-typedef struct {
-    HashedMessage message;
-    Receiver start; /* the receiver, or a superclass that the search is sure to reach with nothing found */
-    Ref selector;
-    Resolution resolution;
-} Search;
-
-/* Moves past a side that cannot matter, or else asks for its methods. Returns whether it moved. */
-static inline bool skip_side(const Snapshot *world, Search *search)
+static void look_up_group(const Snapshot *world, const objcd_message *asked, size_t count, objcd_imp *imps)
 {
-    if (!search->start || search->start & RECEIVER_SYSTEM)
-        return false;
-    const Side *side = AT(Side, world, search->start);
-    if (side->flags || side_may_have(side, search->selector)) {
-        __builtin_prefetch(world->base + side->methods);
-        __builtin_prefetch(world->base + side->methods + CACHE_LINE);
-        return false;
-    }
-    search->start = side->next;
-    __builtin_prefetch(world->base + search->start);
-    return true;
-}
-
-static void skip_sides(const Snapshot *world, Search *searches, size_t count)
-{
-    Search *moving[GROUP];
-    for (size_t i = 0; i < count; i++)
-        moving[i] = &searches[i];
-    for (size_t left; count; count = left) {
-        left = 0;
-        for (size_t i = 0; i < count; i++) {
-            moving[left] = moving[i];
-            left += skip_side(world, moving[i]);
-        }
-    }
-}
-
-__attribute__((flatten)) static void look_up_group(const Snapshot *world, const objcd_message *messages, size_t count,
-                                                   objcd_imp *imps)
-{
-    Search searches[GROUP], *const end = searches + count;
+    Message messages[RESOLVE_GROUP];
+    Resolution resolutions[RESOLVE_GROUP];
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(messages[i].class_name);
-        __builtin_prefetch(messages[i].selector);
+        __builtin_prefetch(asked[i].class_name);
+        __builtin_prefetch(asked[i].selector);
     }
     for (size_t i = 0; i < count; i++)
-        searches[i].message =
-            message_hash(world, (Message){messages[i].side == OBJCD_CLASS, bytes_of(messages[i].class_name),
-                                          bytes_of(messages[i].selector)});
-    for (Search *search = searches; search < end; search++)
-        message_prefetch_names(world, &search->message);
-    for (Search *search = searches; search < end; search++) {
-        search->start = message_receiver(world, &search->message);
-        search->selector = message_selector(world, &search->message);
-        __builtin_prefetch(world->base + search->start);
-    }
-    skip_sides(world, searches, count);
-    for (Search *search = searches; search < end; search++) {
-        search->resolution = resolve(world, search->start, search->selector);
-        if (search->resolution.winner.list)
-            __builtin_prefetch(definition_method(search->resolution.winner));
-    }
+        messages[i] =
+            (Message){asked[i].side == OBJCD_CLASS, bytes_of(asked[i].class_name), bytes_of(asked[i].selector)};
+    resolve_group(world, messages, count, resolutions);
     for (size_t i = 0; i < count; i++)
-        imps[i] = imp_of(world, searches[i].resolution);
+        imps[i] = imp_of(world, resolutions[i]);
 }
 
 void objcd_lookup_many(objcd_snapshot *snapshot, const objcd_message *messages, size_t count, objcd_imp *imps)
 {
-    for (size_t done = 0; done < count; done += GROUP)
-        look_up_group(&snapshot->world, messages + done, count - done < GROUP ? count - done : GROUP, imps + done);
+    for (size_t done = 0; done < count; done += RESOLVE_GROUP)
+        look_up_group(&snapshot->world, messages + done, count - done < RESOLVE_GROUP ? count - done : RESOLVE_GROUP,
+                      imps + done);
 }
