@@ -1,38 +1,105 @@
 #include "wire.h"
 
-static int pack_text(msgpack_packer *packer, const char *text, size_t size)
+/* A row is dozens of small pieces. Gathered here by inlined code, they cost the caller's packer one call. */
+typedef struct {
+    const msgpack_packer *sink;
+    int result;
+    size_t size;
+    char data[1024];
+} Stage;
+
+static __attribute__((noinline)) void stage_flush(Stage *stage, const char *more, size_t size)
 {
-    return text_is_utf8(text, size) ? msgpack_pack_str_with_body(packer, text, size)
-                                    : msgpack_pack_bin_with_body(packer, text, size);
+    const msgpack_packer *sink = stage->sink;
+    if (stage->result == 0 && stage->size)
+        stage->result = sink->callback(sink->data, stage->data, stage->size);
+    if (stage->result == 0 && size)
+        stage->result = sink->callback(sink->data, more, size);
+    stage->size = 0;
+}
+
+static int stage_write(void *context, const char *data, size_t size)
+{
+    Stage *stage = context;
+    if (size > sizeof stage->data - stage->size) {
+        stage_flush(stage, data, size);
+    } else {
+        memcpy(stage->data + stage->size, data, size);
+        stage->size += size;
+    }
+    return 0;
+}
+
+#define PACKER(stage) (&(msgpack_packer){(stage), stage_write})
+
+/* A field's name is nearly always short and ASCII, and is then measured, checked and copied in one pass. */
+static bool pack_short_name(Stage *stage, const char *text)
+{
+    enum { FIXSTR = 0xa0, LONGEST = 31 };
+    if (sizeof stage->data - stage->size <= LONGEST + 1)
+        stage_flush(stage, NULL, 0);
+    char *start = stage->data + stage->size;
+    size_t length = 0;
+    for (; length < LONGEST && (signed char)text[length] > 0; length++)
+        start[1 + length] = text[length];
+    if (text[length])
+        return false;
+    start[0] = (char)(FIXSTR | length);
+    stage->size += 1 + length;
+    return true;
+}
+
+static void pack_text(Stage *stage, const char *text, size_t size)
+{
+    if (text_is_utf8(text, size))
+        msgpack_pack_str_with_body(PACKER(stage), text, size);
+    else
+        msgpack_pack_bin_with_body(PACKER(stage), text, size);
+}
+
+static __attribute__((flatten)) void pack_value(Stage *stage, Value value)
+{
+    switch (value.type) {
+    case VALUE_BOOL:
+        value.number ? msgpack_pack_true(PACKER(stage)) : msgpack_pack_false(PACKER(stage));
+        break;
+    case VALUE_NUMBER:
+    case VALUE_ADDRESS:
+        msgpack_pack_uint64(PACKER(stage), value.number);
+        break;
+    case VALUE_TEXT:
+        pack_text(stage, value.text, value.count);
+        break;
+    case VALUE_BYTES:
+        msgpack_pack_bin_with_body(PACKER(stage), value.text ? value.text : "", value.count);
+        break;
+    case VALUE_LIST:
+        msgpack_pack_array(PACKER(stage), value.count);
+        for (uint32_t i = 0; i < value.count; i++)
+            pack_value(stage, value.items[i]);
+        break;
+    case VALUE_MAP:
+        msgpack_pack_map(PACKER(stage), value.count);
+        for (uint32_t i = 0; i < value.count; i++) {
+            const Field *field = &value.fields[i];
+            if (!pack_short_name(stage, field->name))
+                pack_text(stage, field->name, strlen(field->name));
+            pack_value(stage, field->value);
+        }
+        break;
+    default:
+        msgpack_pack_nil(PACKER(stage));
+    }
 }
 
 int wire_pack(msgpack_packer *packer, Value value)
 {
-    int r;
-    switch (value.type) {
-    case VALUE_BOOL:
-        return value.number ? msgpack_pack_true(packer) : msgpack_pack_false(packer);
-    case VALUE_NUMBER:
-    case VALUE_ADDRESS:
-        return msgpack_pack_uint64(packer, value.number);
-    case VALUE_TEXT:
-        return pack_text(packer, value.text, value.count);
-    case VALUE_BYTES:
-        return msgpack_pack_bin_with_body(packer, value.text ? value.text : "", value.count);
-    case VALUE_LIST:
-        r = msgpack_pack_array(packer, value.count);
-        for (uint32_t i = 0; r == 0 && i < value.count; i++)
-            r = wire_pack(packer, value.items[i]);
-        return r;
-    case VALUE_MAP:
-        r = msgpack_pack_map(packer, value.count);
-        for (uint32_t i = 0; r == 0 && i < value.count; i++)
-            if ((r = pack_text(packer, value.fields[i].name, strlen(value.fields[i].name))) == 0)
-                r = wire_pack(packer, value.fields[i].value);
-        return r;
-    default:
-        return msgpack_pack_nil(packer);
-    }
+    Stage stage;
+    stage.sink = packer;
+    stage.size = stage.result = 0;
+    pack_value(&stage, value);
+    stage_flush(&stage, NULL, 0);
+    return stage.result;
 }
 
 typedef struct {

@@ -38,7 +38,13 @@ bool text_is_utf8(const char *text, size_t size)
 {
     const unsigned char *bytes = (const unsigned char *)text;
     uint32_t code;
-    for (size_t i = 0, length; i < size; i += length)
+    size_t i = 0;
+    for (uint64_t word; size - i >= sizeof word; i += sizeof word) {
+        memcpy(&word, bytes + i, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    for (size_t length; i < size; i += length)
         if (!(length = bytes[i] < 0x80 ? 1 : decode(bytes + i, size - i, &code)))
             return false;
     return true;
