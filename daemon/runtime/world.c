@@ -92,7 +92,7 @@ static int apply(Write *write, Loader *loader, OperationList operations)
     if (writer->room == write->byte_limit)
         return error_set(
             write->error, ERROR_LIMIT,
-            "over the limit on segment bytes, which leaves %zu for this world; drop a world, or raise the limit",
+            "over the limit segment_bytes, which leaves %zu for this world; drop a world, or raise the limit",
             write->byte_limit);
     if (writer->room == SEGMENT_MAX_BYTES)
         return error_set(write->error, ERROR_LIMIT, "over the limit of 4 GiB of segment bytes in one world");

@@ -153,9 +153,13 @@ static size_t take_message(Connection *connection, Bytes input)
 static void take_input(Connection *connection, const char *input, size_t size)
 {
     size_t at = 0;
-    for (size_t used = 1; used && at < size && takes_requests(connection); at += used)
+    size_t used = 1;
+    for (uint64_t end = turn_clock() + TURN_MS; used && at < size && takes_requests(connection); at += used) {
+        if (at && turn_clock() > end)
+            break;
         used = take_message(connection, (Bytes){input + at, size - at});
-    connection->has_backlog = at < size && !takes_requests(connection);
+    }
+    connection->has_backlog = at < size && used;
     spool_write(&connection->unread, input + at, size - at);
 }
 

@@ -8,8 +8,8 @@ static const char REQUEST_START[] = {(char)0x94, RPC_REQUEST}, REPLY_START[] = {
 void reply_start(Spool *spool, uint64_t id)
 {
     spool_write(spool, REPLY_START, sizeof REPLY_START);
-    spool_pack(spool, value_number(id));
-    spool_pack(spool, NIL);
+    msgpack_pack_uint64(&SPOOL_PACKER(spool), id);
+    msgpack_pack_nil(&SPOOL_PACKER(spool));
 }
 
 int reply(Request *request, Value result)

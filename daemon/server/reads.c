@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-/* More than this would keep other clients waiting for milliseconds. */
-enum { MOST_LOOKUPS_ON_THE_LOOP = 2048, ENVELOPE_BYTES = 32 };
+/* A longer list goes straight to a worker, and a shorter one goes there if it outlasts its turn. */
+enum { MOST_LOOKUPS_ON_THE_LOOP = 2048, ENVELOPE_BYTES = 32, OUT_OF_TIME = 1 };
 
 typedef struct {
     Job job;
@@ -22,6 +22,7 @@ typedef struct {
     Arena *arena; /* is reset for each row */
     Spool *spool;
     Error *error;
+    uint64_t deadline; /* by turn_clock(); 0 for none */
 } Lookups;
 
 static int check_reply(const Spool *spool, size_t start, const char *advice, Error *error)
@@ -38,6 +39,8 @@ static int look_up_each(void *context)
     bool all = value_get_bool(lookups->arguments, "all");
     size_t start = spool_size(lookups->spool);
     VEC_EACH (query, &lookups->queries) {
+        if (lookups->deadline && turn_clock() > lookups->deadline)
+            return OUT_OF_TIME;
         Message message;
         int r = message_parse(query->text, &message, lookups->error);
         if (r < 0)
@@ -144,8 +147,14 @@ int serve_lookup(Request *request)
     Lookups lookups = {
         &snapshot, request->arguments, many ? value_as_list(asked) : (ValueList){&asked, 1}, &request->server->row,
         spool,     request->error};
+    size_t mark = spool_size(spool);
     reply_start(spool, request->id);
-    if (many)
+    if (many) {
         spool_pack_list_header(spool, asked.count);
-    return arena_run(lookups.arena, look_up_each, &lookups, request->error);
+        lookups.deadline = turn_clock() + TURN_MS;
+    }
+    if ((r = arena_run(lookups.arena, look_up_each, &lookups, request->error)) != OUT_OF_TIME)
+        return r;
+    spool_truncate(spool, mark);
+    return queue_read(request, &steps);
 }

@@ -42,6 +42,16 @@ typedef struct Server {
     char input[64 * KIB];
 } Server;
 
+/* A client's turn on the loop is short, however costly its world has made each request. This clock is nearly free. */
+static inline uint64_t turn_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+enum { TURN_MS = 10 };
+
 /* Restores every world. A server is opened once, and what it holds goes with the process. */
 int server_open(Server *server, Error *error);
 /* Serves until it is stopped, and gives up the state folder. Returns false if a scan or query would not stop. */

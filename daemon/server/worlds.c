@@ -273,13 +273,14 @@ void worlds_sweep(Server *server)
 {
     for (User *user = TAILQ_FIRST(&server->users), *next; user; user = next) {
         next = TAILQ_NEXT(user, link);
-        if (user->connections || user->worlds || user->holdings)
+        if (user->connections || user->worlds)
             continue;
         Hosted *hosted = look_up(server, &(WorldName){user, DEFAULT_WORLD});
         if (hosted && hosted->stored.id)
             continue;
         if (hosted)
             worlds_remove(server, hosted);
-        user_free(&server->users, user);
+        if (!user->holdings)
+            user_free(&server->users, user);
     }
 }

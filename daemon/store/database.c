@@ -7,7 +7,7 @@
 #define QUOTE(number) #number
 #define DIGITS(number) QUOTE(number)
 
-enum { CHECKPOINT_PAGES = 256 };
+enum { CHECKPOINT_PAGES = 256, CHECKPOINT_FREED_BYTES = 1 << 20 };
 
 _Static_assert(STORE_FORMAT == 1, "the statements below name the format");
 
@@ -181,7 +181,7 @@ void store_close(Store *store)
     if (!store)
         return;
     /* Only a store that has taken a write is tidied, so that one found damaged while it was read stays as it was. */
-    if (store->log_pages)
+    if (store->written)
         sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     for (size_t i = 0; i < MOST_STATEMENTS; i++)
         sqlite3_finalize(store->statements[i].prepared);
@@ -192,12 +192,12 @@ void store_close(Store *store)
 
 bool store_wants_checkpoint(const Store *store)
 {
-    return store->log_pages >= CHECKPOINT_PAGES;
+    return store->log_pages >= CHECKPOINT_PAGES || store->freed >= CHECKPOINT_FREED_BYTES;
 }
 
 int store_checkpoint(Store *store, Error *error)
 {
     run_script(store, "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(RESTART)");
-    store->log_pages = 1;
+    store->log_pages = store->freed = 0;
     return database_result(store, error);
 }

@@ -15,7 +15,9 @@ struct Store {
         const char *sql;
         sqlite3_stmt *prepared;
     } statements[MOST_STATEMENTS];
+    bool written;
     int log_pages;
+    int64_t freed;  /* bytes, net, since the last checkpoint */
     int64_t growth; /* of the owner's bytes, in this transaction */
     Error failure;  /* the first since its code was cleared; while it is set, statements do nothing */
 };

@@ -151,9 +151,12 @@ int store_commit(Store *store, uint32_t owner, uint64_t *bytes, uint64_t limit, 
                      "over the limit stored_bytes, which leaves %" PRIu64 "; drop a world, or raise the limit", limit);
     SQL(store, "INSERT OR REPLACE INTO users VALUES (?, ?)", value_number(owner), value_number(usage));
     SQL_PLAIN(store, "COMMIT");
-    if (store->failure.code)
+    if (store->failure.code) {
         database_roll_back(store);
-    else
-        *bytes = usage;
-    return database_result(store, error);
+        return database_result(store, error);
+    }
+    store->written = true;
+    store->freed -= store->growth;
+    *bytes = usage;
+    return 0;
 }
