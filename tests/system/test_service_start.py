@@ -1,0 +1,132 @@
+"""Starting and stopping: one daemon for a state folder and a socket, however it was started."""
+
+import concurrent.futures
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BIN, RpcClient, wait_until
+from service import images, map_segment, register
+
+OWNER_DIED = 0x40  # in the last byte of the lifeline's futex
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True
+
+
+def test_fifty_racing_clients_get_one_daemon(sandbox):
+    with concurrent.futures.ThreadPoolExecutor(50) as pool:
+        results = list(pool.map(lambda _: sandbox.run("objcctl", "status", "--json"), range(50)))
+    assert len({result.json[0]["pid"] for result in results}) == 1
+    assert (sandbox.state / "log").read_text().count("listening") == 1
+
+
+def test_a_daemon_started_on_demand_is_detached_and_found_through_the_lock(sandbox):
+    reading, writing = os.pipe()
+    assert sandbox.run("objcd", "--on-demand", pass_fds=[writing]).lines == [str(sandbox.socket)]
+    os.close(writing)
+    with open(reading, "rb") as pipe:
+        assert pipe.read() == b""
+    with RpcClient(sandbox.socket) as client:
+        pid = client.call("status")["pid"]
+    assert os.getsid(pid) not in (os.getsid(0), pid) and os.readlink(f"/proc/{pid}/cwd") == "/"
+    elsewhere = sandbox.folder / "elsewhere"
+    assert sandbox.run("objcd", "--on-demand", "--socket", elsewhere).lines == [str(sandbox.socket)]
+    assert not elsewhere.exists()
+
+
+def test_a_daemon_exits_when_idle_but_not_under_a_client(sandbox):
+    sandbox.run("objcd", "--on-demand", "--idle-seconds", "1")
+    with RpcClient(sandbox.socket) as client:
+        pid = client.call("status")["pid"]
+        client.socket.settimeout(2.2)
+        with pytest.raises(TimeoutError):
+            client.receive()
+    wait_until(lambda: has_ended(pid), "the idle daemon to exit")
+    assert not sandbox.socket.exists()
+
+
+def test_a_second_daemon_takes_neither_the_state_folder_nor_the_socket(daemon):
+    error = daemon.run("objcd", "--socket", daemon.folder / "other", status=2).err
+    assert str(daemon.state) in error and str(daemon.socket) in error
+    assert "listening" in daemon.run("objcd", "--state-dir", daemon.folder / "other", status=2).err
+    assert images(daemon.connect()) == []
+
+
+def test_a_daemon_that_cannot_start_says_why(sandbox):
+    sandbox.socket.write_text("mine")
+    for mode in [], ["--on-demand"]:
+        assert "not a socket" in sandbox.run("objcd", *mode, status=2).err
+        assert "too long" in sandbox.run("objcd", *mode, "--socket", sandbox.folder / ("s" * 108), status=2).err
+        assert "Not a directory" in sandbox.run("objcd", *mode, "--state-dir", sandbox.socket / "state", status=2).err
+    assert sandbox.socket.read_text() == "mine"
+    for words in ["--limit", "worlds=0"], ["--limit", "nothing=1"], ["--sock3t"], ["--socket"], ["status"]:
+        assert words[-1] in sandbox.run("objcd", *words, status=2).err
+    assert "segment_bytes" in sandbox.run("objcd", "--help").out
+
+
+def test_when_stop_is_answered_the_state_folder_is_free(daemon):
+    register(daemon, "default", "Cart")
+    stopped = daemon.process
+    assert daemon.call("stop") == {"pid": stopped.pid}
+    assert not daemon.socket.exists() and list(daemon.state.glob("store.db*")) == [daemon.state / "store.db"]
+    daemon.start()
+    assert stopped.wait() == 0 and images(daemon) == ["Cart"]
+
+
+def test_stopping_does_not_wait_for_a_scan_that_hangs(daemon, tmp_path):
+    programs = tmp_path / "bin"
+    programs.mkdir()
+    shutil.copy(BIN / "objcd", programs)
+    (programs / "objcd-scan").write_text(f"#!/bin/sh\necho $$ > {tmp_path}/pid\nexec sleep 600\n")
+    (programs / "objcd-scan").chmod(0o755)
+    daemon.stop()
+    daemon.run(programs / "objcd", "--on-demand")
+    waiting, other = daemon.connect(), daemon.connect()
+    waiting.send("register", "default", {"paths": ["/anything"]})
+    scanner = int(wait_until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text(), "the scanner"))
+    assert register(other, "default", "Cart")["changed"]
+    other.call("stop")
+    assert "cancelled" in waiting.receive()[2][1] and has_ended(scanner)
+
+
+def test_mapped_memory_outlives_a_crash_and_shows_it(daemon):
+    register(daemon, "default", "Cart")
+    segment, lifeline = map_segment(daemon.rpc, "default")
+    before = segment[:65536]
+    assert b"Cart" in before and not lifeline[3] & OWNER_DIED
+    daemon.restart(kill=True)
+    assert segment[:65536] == before and lifeline[3] & OWNER_DIED
+
+
+def test_text_from_a_client_stays_on_one_line_of_the_log(daemon):
+    register(daemon, "a\nobjcd: forged\x1b[2J", "Cart")
+    assert "a\\x0aobjcd: forged\\x1b[2J: register" in daemon.log.splitlines()[-1]
+
+
+@pytest.mark.skipif(not shutil.which("systemd-socket-activate"), reason="needs systemd-socket-activate")
+def test_socket_activation_and_readiness(sandbox):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(sandbox.folder / "notify"))
+        manager.settimeout(60)
+        command = ["systemd-socket-activate", "-l", sandbox.socket, "-E", f"NOTIFY_SOCKET={sandbox.folder}/notify"]
+        command += [BIN / "objcd", "--state-dir", sandbox.state]
+        with subprocess.Popen(command, env=sandbox.env, stderr=subprocess.PIPE) as process:
+            try:
+                assert b"Listening" in process.stderr.readline()
+                with RpcClient(sandbox.socket) as client:
+                    assert client.call("status")["socket"] == str(sandbox.socket)
+                    assert manager.recv(99) == b"READY=1"
+                assert (sandbox.state / "lock").read_text() == f"{sandbox.socket}\n"
+            finally:
+                process.send_signal(signal.SIGTERM)
+            assert manager.recv(99) == b"STOPPING=1" and process.wait() == 0
+    assert sandbox.socket.is_socket()

@@ -1,0 +1,193 @@
+"""The store: disks that fail, files that are damaged or too new, and the first format, which must always open."""
+
+import contextlib
+import ctypes
+import os
+import sqlite3
+import subprocess
+from pathlib import Path
+
+import msgpack
+import pytest
+from service import NOT_FOUND, STORE, files_of, images, pack, refusal, register, used
+
+HERE = Path(__file__).parent
+FORMAT_1 = HERE.parent / "fixtures" / "format1"
+CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
+
+
+def edit(daemon, script):
+    with contextlib.closing(sqlite3.connect(daemon.state / "store.db")) as store:
+        store.executescript(script)
+
+
+def generations(daemon):
+    return {row["world"]: row["generation"] for row in daemon.call("worlds")}
+
+
+def test_dropping_deletes_a_world_but_only_empties_default(daemon):
+    register(daemon, "default", "Cart")
+    register(daemon, "other", "Cart", "Till")
+    daemon.call("drop", "other")
+    daemon.restart(kill=True)
+    assert images(daemon) == ["Cart"]  # whose blob the two worlds shared
+    daemon.call("drop", "default")
+    daemon.restart(kill=True)
+    assert generations(daemon) == {"default": 2} and used(daemon, "stored_bytes") == 0
+    refusal(NOT_FOUND, daemon, "drop", "other")
+
+
+def test_equal_images_are_stored_once_and_the_file_shrinks_when_they_go(daemon):
+    for world in "abc":
+        register(daemon, world, "Cart", methods=100000)
+    assert used(daemon, "stored_bytes") < 1.1 * len(pack("Cart", methods=100000)["pack"])
+    for world in "abc":
+        daemon.call("drop", world)
+    daemon.stop()
+    assert sum(map(len, files_of(daemon.state).values())) < 200000
+
+
+def test_a_full_disk_refuses_the_write_and_changes_nothing(daemon):
+    def mount_small_disk():
+        libc = ctypes.CDLL(None)
+        assert libc.unshare(CLONE_NEWNS) == 0 and libc.mount(None, b"/", None, MS_REC | MS_PRIVATE, None) == 0
+        assert libc.mount(b"tmpfs", bytes(daemon.state), b"tmpfs", 0, b"size=2m") == 0
+
+    daemon.stop()
+    daemon._options["preexec_fn"] = mount_small_disk
+    try:
+        daemon.start()
+    except subprocess.SubprocessError:
+        pytest.skip("this user cannot mount a small file system")
+    register(daemon, "default", "Cart")
+    disk = Path(f"/proc/{daemon.pid}/root{daemon.state}")
+    with pytest.raises(OSError, match="No space"):
+        (disk / "filler").write_bytes(bytes(4 << 20))
+
+    for call in ("register", "default", pack("Till")), ("register", "new", pack("Till")), ("drop", "default"):
+        message = refusal(STORE, daemon, *call)
+        assert "store.db" in message and "full" in message
+    assert images(daemon) == ["Cart"] and generations(daemon) == {"default": 1}
+    (disk / "filler").unlink()
+    assert register(daemon, "default", "Shelf")["generation"] == 2
+
+    files = files_of(disk)
+    daemon.kill()
+    del daemon._options["preexec_fn"]
+    for name, content in files.items():
+        (daemon.state / name).write_bytes(content)
+    assert images(daemon.start()) == ["Cart", "Shelf"] and generations(daemon) == {"default": 2}
+
+
+def test_a_write_whose_sync_failed_does_not_come_back(start_daemon, tmp_path):
+    library, marker = tmp_path / "failing_sync.so", tmp_path / "fail"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, HERE / "failing_sync.c"], check=True)
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    daemon = start_daemon(env={"LD_PRELOAD": library, "FAIL_SYNC": marker, "ASAN_OPTIONS": sanitizer})
+    register(daemon, "default", "Cart")
+    marker.touch()
+    assert "store.db" in refusal(STORE, daemon, "register", "default", pack("Till"))
+    assert images(daemon) == ["Cart"]
+    daemon.kill()
+    marker.unlink()
+    assert images(daemon.start()) == ["Cart"]
+    assert register(daemon, "default", "Till")["generation"] == 2
+
+
+def patch(old, new):
+    def damage(daemon):
+        path = daemon.state / "store.db"
+        assert old in path.read_bytes()
+        path.write_bytes(path.read_bytes().replace(old, new))
+
+    return damage
+
+
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        (patch(b"SQLite format", b"Something new"), "damaged"),
+        (patch(b"\0m77\0", b"\0m78\0"), "does not match its digest"),
+        (patch(b"/made/Cart", b"/made/Dart"), "does not match its checksum"),
+        (lambda daemon: os.truncate(daemon.state / "store.db", 30000), "damaged"),
+        (lambda daemon: edit(daemon, "DELETE FROM blobs"), "is missing"),
+        (lambda daemon: edit(daemon, "PRAGMA application_id = 7"), "not objcd's"),
+        (lambda daemon: edit(daemon, "PRAGMA user_version = 2"), "newer release"),
+    ],
+)
+def test_a_store_that_cannot_be_trusted_is_named_and_left_alone(daemon, damage, cause):
+    register(daemon, "default", "Cart", methods=100)
+    daemon.stop()
+    damage(daemon)
+    before = files_of(daemon.state)
+    for command in ["objcd"], ["objcctl", "images"]:
+        error = daemon.run(*command, status=2).err
+        assert str(daemon.state / "store.db") in error and cause in error
+    assert files_of(daemon.state) == before and not daemon.socket.exists()
+
+
+def test_an_operation_that_this_release_cannot_apply_is_kept_and_shown(daemon):
+    register(daemon, "default", "Cart")
+    daemon.stop()
+    checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits_withSeed
+    checksum.argtypes, checksum.restype = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64], ctypes.c_int64
+    body = msgpack.packb({"op": "teleport_class"})
+    edit(daemon, f"INSERT INTO operations VALUES (1, 2, {checksum(body, len(body), 2)}, X'{body.hex()}')")
+    register(daemon.start(), "default", "Till")
+    daemon.call("unregister", "default", "Cart")
+    daemon.restart()
+    assert images(daemon) == ["Till"]
+    assert [(row["world"], row["operation"]) for row in daemon.call("status")["skipped"]] == [("default", 2)]
+
+
+def test_a_store_of_format_1_opens_and_takes_writes(daemon):
+    daemon.stop()
+    for name in files_of(daemon.state):
+        (daemon.state / name).unlink()
+    owned = "".join(f"UPDATE {table} SET owner = {os.geteuid()};" for table in ("worlds", "blobs", "users"))
+    edit(daemon, (FORMAT_1 / "store.sql").read_text() + owned)
+    daemon.start()
+    assert daemon.call("status")["skipped"] == []
+    worlds = [(row["world"], row["generation"], row["base"], row["shared"]) for row in daemon.call("worlds")]
+    assert worlds == [("changed", 14, "builtin", False), ("default", 1, "none", True)]
+    check_shop(daemon, "default")
+
+    answers = {
+        "-[Spy watch]": ("found", 0x111, None),
+        "-[GiftCart total]": ("found", 0x222, None),
+        "-[Cart add:]": ("found", 0x333, None),
+        "-[Gone away]": ("not_found", None, None),
+        "-[OldView show]": ("unknown", None, "OldKit"),
+    }
+    rows = daemon.call("resolve_many", "changed", list(answers))
+    assert [(row["status"], row["address"], row.get("library")) for row in rows] == list(answers.values())
+    assert {"class": "Spy", "ivar": "seen", "offset": 16, "size": 4} in daemon.call("dump", "changed", "ivars")
+    assert {"class": "Spy", "protocol": "Taxed"} in daemon.call("dump", "changed", "conforms")
+
+    daemon.call("unregister", "default", "Shop")
+    daemon.restart()
+    assert daemon.call("resolve", "default", "-[Cart total]")["category"] == "Tax"
+
+
+def check_shop(daemon, world):
+    """Format 1 holds Sampler.m as the library Kit, and an app with a category of its own."""
+
+    def column(method, *params, name):
+        return [row[name] for row in daemon.call(method, world, *params)]
+
+    winner = daemon.call("resolve", world, "-[Cart total]", all=True)
+    assert (winner["method"], winner["address"], winner["types"]) == ("-[Cart(Sale) total]", 0x100004000, "i16@0:8")
+    assert [row["method"] for row in winner["shadowed"]] == ["-[Cart(Tax) total]", "-[Cart total]"]
+    assert column("loads", name="name") == ["+[Cart load]", "+[Cart(Tax) load]", "_open_shop"]
+    assert column("dump", "ivars", name="offset") == [8, 12, 16]
+    assert column("dump", "conforms", name="protocol") == ["Priced", "NSCopying", "Taxed"]
+    assert column("dump", "properties", name="attributes") == ["Ti,R,N,Vcount", "Ti,R"]
+
+
+def test_a_pack_of_format_1_opens(daemon, tmp_path):
+    kept = tmp_path / "Shop.pack"
+    kept.write_bytes(bytes.fromhex((FORMAT_1 / "Shop.pack.hex").read_text()))
+    daemon.call("register", "sent", {"pack": kept.read_bytes()})
+    daemon.ctl("-w", "named", "register", kept)
+    check_shop(daemon, "sent")
+    check_shop(daemon, "named")
