@@ -172,17 +172,14 @@ static int collect_folder(Collector *collector, File *folder, int depth)
     return collect_children(collector, folder, depth);
 }
 
-static int refuse_to_choose(Collector *collector, const File *file)
+static const char *name_containers(const Collector *collector)
 {
     enum { MOST_NAMED = 10 };
-    Arena *arena = collector->catalog->arena;
     const Files *containers = &collector->containers;
     TextBuilder names = {0};
     for (uint32_t i = 0; i < containers->count && i <= MOST_NAMED; i++)
-        text_add_item(arena, &names, ", ", i < MOST_NAMED ? containers->items[i]->name : "...");
-    return refuse(collector, file,
-                  arena_printf(arena, "holds no Mach-O files, but %u archives (%s); %sgive the one that you mean",
-                               containers->count, text_of(&names), file->type == FILE_FOLDER ? "" : "unpack it and "));
+        text_add_item(collector->catalog->arena, &names, ", ", i < MOST_NAMED ? containers->items[i]->name : "...");
+    return text_of(&names);
 }
 
 static int collect(Collector *collector, File *file)
@@ -197,17 +194,27 @@ static int collect(Collector *collector, File *file)
     File *folder = file;
     int r = format == FORMAT_CONTAINER ? unpack(catalog->arena, file, &folder, catalog->error) : 0;
     collector->containers.count = 0;
-    if (r < 0 || (r = collect_folder(collector, folder, 0)) < 0 || collector->inputs->count > before ||
-        collector->searching)
+    if (r < 0 || (r = collect_folder(collector, folder, 0)) < 0)
         return r;
     const Files *containers = &collector->containers;
+    const char *way_in = file->type == FILE_FOLDER ? "give" : "unpack it and give";
+    if (collector->inputs->count > before || collector->searching) {
+        if (containers->count)
+            catalog_warn(catalog, arena_printf(catalog->arena,
+                                               "passed over: the archives inside %s (%s); %s any that holds code",
+                                               file_shown(catalog->arena, file), name_containers(collector), way_in));
+        return 0;
+    }
     if (collector->excuse && (!collector->excuse_is_weak || containers->count != 1))
         return error_set(catalog->error, ERROR_INPUT, "%s holds no Mach-O file that can be used: %s",
                          file_shown(catalog->arena, file), collector->excuse);
     if (containers->count == 1)
         return collect(collector, containers->items[0]);
     if (containers->count)
-        return refuse_to_choose(collector, file);
+        return refuse(collector, file,
+                      arena_printf(catalog->arena,
+                                   "holds no Mach-O files, but %u archives (%s); %s the one that you mean",
+                                   containers->count, name_containers(collector), way_in));
     return refuse(collector, file, "holds no Mach-O files; use a built app, framework or library");
 }
 

@@ -117,18 +117,23 @@ static int keep_usable_inputs(Scan *scan)
     return 0;
 }
 
-/* Gives each input its image. The object files share one, which stands where the first of them does. */
+/*
+ * Gives each input its image. The object files share one, which stands where the first of them does. It has that one's
+ * key, unless that is one of several in a folder or archive, which then names them all.
+ */
 static int read_inputs(Scan *scan)
 {
     Catalog *catalog = &scan->catalog;
     Files objects = {0};
     Input *first_object = NULL;
+    bool has_siblings = false;
     VEC_EACH (input, &scan->inputs) {
         const Slice *slice;
         if (input->pack)
             continue;
         int r = catalog_slice(catalog, input->file, catalog->arch, &slice);
         if (r == 0 && slice->kind == PACK_KIND_OBJECTS) {
+            has_siblings = has_siblings || (first_object && first_object->source == input->source);
             first_object = first_object ? first_object : input;
             VEC_PUSH(catalog->arena, &objects, input->file);
         } else if (r == 0 && (r = catalog_unit(catalog, input->file, catalog->arch, &input->units)) == 0) {
@@ -137,7 +142,10 @@ static int read_inputs(Scan *scan)
         if (r < 0)
             return r;
     }
-    return first_object ? catalog_objects(catalog, &objects, catalog->arch, &first_object->units) : 0;
+    int r = first_object ? catalog_objects(catalog, &objects, catalog->arch, &first_object->units) : 0;
+    if (r == 0 && has_siblings && first_object->source->name[0])
+        first_object->units->key = first_object->source->key;
+    return r;
 }
 
 static Process *add_process(Scan *scan, const char *name, const char *arch)

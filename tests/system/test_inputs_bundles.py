@@ -253,6 +253,19 @@ def test_wheel_means_all_its_mach_o_files(tools, sandbox):
     assert scan(sandbox, wheel).roles() == dict.fromkeys(names, "given")
 
 
+def test_static_libraries_of_one_folder_are_named_after_it(tools, sandbox):
+    ads, maps = (tools.archive(f"Pods/lib{n}.a", tools.object(f"{n}.o", defining(n))) for n in ("Ads", "Maps"))
+    assert scan(sandbox, tools.folder / "Pods").roles() == {"Pods": "given"}
+    assert scan(sandbox, ads, maps).roles() == {"libAds.a": "given"}
+
+
+def test_archive_that_lies_beside_code_is_passed_over_aloud(tools, sandbox):
+    kit = tools.dylib("sdk/Kit", "")
+    write_zip(tools.path("sdk/more/Frameworks.zip"), {"Other": kit.read_bytes()})
+    [warning] = scan(sandbox, "sdk", cwd=tools.folder).warnings
+    assert warning.startswith("passed over: the archives inside sdk (Frameworks.zip)")
+
+
 def test_folder_passes_over_other_architectures_and_lost_files_aloud(tools, sandbox):
     tools.dylib("libs/libArm.dylib", "")
     tools.dylib("libs/libIntel.dylib", "", arch="x86_64")
