@@ -46,7 +46,7 @@ static Value encode_texts(Arena *arena, const PackTexts *texts)
     return value_list(list);
 }
 
-Bytes pack_encode(Arena *arena, const Pack *pack)
+Value pack_to_value(Arena *arena, const Pack *pack)
 {
     ValueList processes = {0}, images = {0};
     VEC_EACH (process, &pack->processes) {
@@ -62,10 +62,14 @@ Bytes pack_encode(Arena *arena, const Pack *pack)
     VEC_EACH (image, &pack->images)
         VEC_PUSH(arena, &images,
                  MAP_NEW(arena, {"digest", value_text(pack_digest(arena, *image))}, {"data", value_bytes(*image)}));
-    return wire_encode(arena, MAP_OF({"format", value_text(FORMAT)}, {"version", value_number(PACK_VERSION)},
-                                     {"inputs", encode_texts(arena, &pack->inputs)},
-                                     {"warnings", encode_texts(arena, &pack->warnings)},
-                                     {"processes", value_list(processes)}, {"images", value_list(images)}));
+    return MAP_NEW(arena, {"format", value_text(FORMAT)}, {"version", value_number(PACK_VERSION)},
+                   {"inputs", encode_texts(arena, &pack->inputs)}, {"warnings", encode_texts(arena, &pack->warnings)},
+                   {"processes", value_list(processes)}, {"images", value_list(images)});
+}
+
+Bytes pack_encode(Arena *arena, const Pack *pack)
+{
+    return wire_encode(arena, pack_to_value(arena, pack));
 }
 
 static bool decode_texts(Arena *arena, Value list, PackTexts *texts)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "pack_image.h"
+#include "value.h"
 
 enum { PACK_VERSION = 1 };
 
@@ -40,6 +41,8 @@ typedef struct Pack {
 
 /* Whether a file starts as a pack does, of any version. */
 bool pack_has_magic(Bytes input);
+/* What pack_encode() encodes, for a writer that would not copy the images. */
+Value pack_to_value(Arena *arena, const Pack *pack);
 Bytes pack_encode(Arena *arena, const Pack *pack);
 /* Checks each image against its digest, but leaves it encoded. The result can point into `input`. */
 int pack_decode(Arena *arena, Bytes input, Pack *pack, Error *error);

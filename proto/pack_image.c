@@ -101,11 +101,19 @@ PackString pack_intern(Arena *arena, PackImage *image, const char *text)
     return (PackString)index->number;
 }
 
+static Bytes join_strings(Arena *arena, const PackImage *image)
+{
+    size_t size = 0;
+    for (uint32_t i = 1; i < image->strings.count; i++)
+        size += strlen(image->strings.items[i]) + 1;
+    char *joined = arena_reserve(arena, size, 1), *end = joined;
+    for (uint32_t i = 1; i < image->strings.count; i++)
+        end = stpcpy(end, image->strings.items[i]) + 1;
+    return (Bytes){joined, size};
+}
+
 Bytes pack_image_encode(Arena *arena, const PackImage *image)
 {
-    TextBuilder strings = {0};
-    for (uint32_t i = 1; i < image->strings.count; i++)
-        text_add_bytes(arena, &strings, image->strings.items[i], strlen(image->strings.items[i]) + 1);
     ValueList facts = {0};
     for (size_t i = 0; i < COUNT_OF(FACTS); i++)
         if (image->facts & 1U << i)
@@ -126,7 +134,7 @@ Bytes pack_image_encode(Arena *arena, const PackImage *image)
                {"uuid", value_text(image->uuid)}, {"flags", value_number(image->flags)}, {"facts", value_list(facts)},
                {"word_size", value_number(image->word_size)}, {"base_address", value_number(image->base_address)},
                {"end_address", value_number(image->end_address)}, {"message_refs", value_number(image->message_refs)},
-               {"strings", value_bytes((Bytes){strings.items, strings.count})},
+               {"strings", value_bytes(join_strings(arena, image))},
                {"tables", value_map(tables.items, tables.count)}));
 }
 

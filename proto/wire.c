@@ -116,13 +116,17 @@ static int append(void *context, const char *data, size_t size)
     return 0;
 }
 
-Bytes wire_encode(Arena *arena, Value value)
+size_t wire_size(Value value)
 {
     Output output = {0};
-    msgpack_packer packer = {&output, append};
-    wire_pack(&packer, value);
-    output = (Output){arena_alloc(arena, output.size, 1)};
-    wire_pack(&packer, value);
+    wire_pack(&(msgpack_packer){&output, append}, value);
+    return output.size;
+}
+
+Bytes wire_encode(Arena *arena, Value value)
+{
+    Output output = {arena_reserve(arena, wire_size(value), 1)};
+    wire_pack(&(msgpack_packer){&output, append}, value);
     return (Bytes){output.data, output.size};
 }
 

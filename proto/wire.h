@@ -8,6 +8,7 @@
 
 /* Text goes as str if it is UTF-8, else as bin. Returns what the packer's callback does: 0, or -1 if it failed. */
 int wire_pack(msgpack_packer *packer, Value value);
+size_t wire_size(Value value);
 Bytes wire_encode(Arena *arena, Value value);
 
 /*

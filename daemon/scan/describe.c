@@ -67,6 +67,7 @@ static void load_linked(Image *image, const MachO *macho)
             pack->end_address = segment->address + segment->size;
     }
     image_sort_regions(image);
+    VEC_RESERVE(image->arena, &pack->methods, macho_most_functions(macho));
     if (macho->chained_fixups.size)
         fixups_apply_chains(image, macho);
     else if (macho->binds.data)

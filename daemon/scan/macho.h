@@ -63,6 +63,12 @@ static inline const char *macho_symbol_name(const MachO *macho, Symbol symbol)
     return view_text(&macho->symbol_names, symbol.name);
 }
 
+/* Each function start takes at least a byte. 0 if the file does not list them. */
+static inline uint32_t macho_most_functions(const MachO *macho)
+{
+    return (uint32_t)macho->function_starts.size;
+}
+
 static inline bool symbol_is_defined(Symbol symbol)
 {
     return !(symbol.type & N_STAB) && (symbol.type & N_TYPE) == N_SECT;

@@ -2,11 +2,10 @@
 #include "bounds.h"
 #include "sandbox.h"
 #include "scan.h"
+#include "wire.h"
 
 #include <getopt.h>
-#include <malloc.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static const char USAGE[] =
@@ -89,15 +88,15 @@ static int open_path(Run *run, File *disk, const char *path, Files *files)
     return r;
 }
 
-static int write_all(Bytes bytes, Error *error)
+static int finish_output(Error *error)
 {
-    for (size_t done = 0; done < bytes.size;) {
-        ssize_t count = write(STDOUT_FILENO, (const char *)bytes.data + done, bytes.size - done);
-        if (count < 0)
-            return error_set(error, ERROR_STORE, "cannot write the scanner's output: %m");
-        done += (size_t)count;
-    }
-    return 0;
+    return fflush(stdout) || ferror(stdout) ? error_set(error, ERROR_STORE, "cannot write the scanner's output: %m")
+                                            : 0;
+}
+
+static int write_bytes(void *stream, const char *data, size_t size)
+{
+    return fwrite(data, 1, size, stream) == size ? 0 : -1;
 }
 
 static int write_pack(Run *run)
@@ -114,12 +113,13 @@ static int write_pack(Run *run)
                  "the scanner ran without its system-call filter, which this kernel lacks");
     if (r < 0 || (r = scan(&run->arena, &run->options, &pack, &run->error)) < 0)
         return r;
-    Bytes encoded = pack_encode(&run->arena, &pack);
-    if (encoded.size > LIMIT_PACK_BYTES)
+    Value document = pack_to_value(&run->arena, &pack);
+    if (wire_size(document) > LIMIT_PACK_BYTES)
         return error_set(&run->error, ERROR_LIMIT,
                          "the inputs are over the limit of %d MiB for an image pack; give fewer at once",
                          (int)(LIMIT_PACK_BYTES / MIB));
-    return write_all(encoded, &run->error);
+    wire_pack(&(msgpack_packer){stdout, write_bytes}, document);
+    return finish_output(&run->error);
 }
 
 static int run_command(void *context)
@@ -129,8 +129,8 @@ static int run_command(void *context)
     if (r < 0)
         return r;
     if (run->answer) {
-        const char *line = arena_printf(&run->arena, "%s\n", run->answer);
-        return write_all((Bytes){line, strlen(line)}, &run->error);
+        puts(run->answer);
+        return finish_output(&run->error);
     }
     if (isatty(STDOUT_FILENO))
         return error_set(&run->error, ERROR_INVALID,
@@ -139,26 +139,9 @@ static int run_command(void *context)
     return write_pack(run);
 }
 
-/* Faulting fresh memory in, 4 KiB at a time, would take as long as the scan. Untouched heap costs nothing. */
-static void use_huge_pages(void)
-{
-    enum { HEAP = 256 * MIB, LARGEST_ON_HEAP = 32 * MIB, HUGE_PAGE = 2 * MIB };
-    char *start = sbrk(0);
-    mallopt(M_MMAP_THRESHOLD, LARGEST_ON_HEAP);
-    mallopt(M_TRIM_THRESHOLD, 2 * HEAP);
-    mallopt(M_TOP_PAD, HEAP);
-    void *volatile growth = malloc(HUGE_PAGE);
-    free(growth);
-    mallopt(M_TOP_PAD, HUGE_PAGE);
-    start += -(uintptr_t)start % HUGE_PAGE;
-    if (start < (char *)sbrk(0))
-        madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
-}
-
 int main(int count, char **words)
 {
     static Run run;
-    use_huge_pages();
     run.count = count;
     run.words = words;
     int r = arena_run(&run.arena, run_command, &run, &run.error);

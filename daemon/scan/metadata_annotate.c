@@ -198,6 +198,7 @@ static void measure_methods(Image *image, const MachO *macho)
     uint64_t mask = macho->cpu == CPU_ARM ? ~UINT64_C(1) : UINT64_MAX; /* the Thumb bit */
     Addresses starts = {0};
     View deltas = macho->function_starts;
+    VEC_RESERVE(image->arena, &starts, macho_most_functions(macho));
     for (uint64_t address = macho->base_address, delta; deltas.size && (delta = view_take_uleb(&deltas));)
         VEC_PUSH(image->arena, &starts, (address += delta) & mask);
     if (!starts.count)

@@ -102,12 +102,18 @@ static void *take(Arena *arena, size_t size)
     return arena->next - size;
 }
 
-void *arena_alloc(Arena *arena, size_t count, size_t size)
+void *arena_reserve(Arena *arena, size_t count, size_t size)
 {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         unwind(arena, OUT_OF_MEMORY);
-    return memset(take(arena, bytes), 0, bytes);
+    return take(arena, bytes);
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size)
+{
+    void *memory = arena_reserve(arena, count, size);
+    return memset(memory, 0, count * size);
 }
 
 void *arena_copy(Arena *arena, const void *data, size_t size)

@@ -31,6 +31,8 @@ _Noreturn void arena_unwind(Arena *arena);
 
 /* Zeroed, and aligned for any type. */
 __attribute__((returns_nonnull)) void *arena_alloc(Arena *arena, size_t count, size_t size);
+/* Not zeroed, so what is never written costs no memory. */
+__attribute__((returns_nonnull)) void *arena_reserve(Arena *arena, size_t count, size_t size);
 /* A copy with a NUL after it. */
 __attribute__((returns_nonnull)) void *arena_copy(Arena *arena, const void *data, size_t size);
 __attribute__((returns_nonnull)) char *arena_strdup(Arena *arena, const char *text);
@@ -60,6 +62,10 @@ __attribute__((returns_nonnull)) void *vec_grow(Arena *arena, void *items, uint3
             (vec)->items = vec_grow((arena), (vec)->items, &(vec)->capacity, sizeof *(vec)->items); \
         (vec)->items[(vec)->count++] = pushed_;                                                     \
     } while (0)
+
+/* For an empty VEC whose size is roughly known: spares it the copies of growing. */
+#define VEC_RESERVE(arena, vec, room) \
+    ((vec)->capacity = (room), (vec)->items = arena_reserve((arena), (vec)->capacity, sizeof *(vec)->items))
 
 /* Declares `item`, a pointer to each item in turn. The body must not push to this VEC. */
 #define VEC_EACH(item, vec) /* NOLINTNEXTLINE(*-macro-parentheses) */ \
