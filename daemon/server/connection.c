@@ -13,6 +13,7 @@
 enum { READS_IN_A_TURN = 16, LONGEST_RETRY_MS = 1024 };
 
 static void on_poll(uv_poll_t *poll, int status, int events);
+static void serve(Connection *connection);
 
 static void on_handle_closed(uv_handle_t *handle)
 {
@@ -35,7 +36,7 @@ static void on_handle_closed(uv_handle_t *handle)
 
 static void on_retry(uv_timer_t *timer)
 {
-    connection_update(timer->data);
+    serve(timer->data);
 }
 
 static void retry_later(Connection *connection)
@@ -98,9 +99,11 @@ void connection_update(Connection *connection)
     else
         retry_later(connection);
     int wanted = connection->tail && waits_for_room ? UV_WRITABLE : 0;
-    /* A backlog needs no new bytes, only another turn. */
     if (takes_requests(connection))
         wanted |= connection->has_backlog ? UV_WRITABLE : UV_READABLE;
+    /* A backlog needs no new bytes, only another turn: at once if the socket has room, and otherwise soon. */
+    if (takes_requests(connection) && connection->has_backlog)
+        uv_timer_start(&connection->retry, on_retry, 1, 0);
     if (wanted != connection->polled)
         uv_poll_start(&connection->poll, connection->polled = wanted, on_poll);
 }

@@ -1,6 +1,7 @@
 #include "quotas.h"
 
 #include "bounds.h"
+#include "writer.h"
 
 #include <inttypes.h>
 #include <pwd.h>
@@ -34,10 +35,20 @@ static const struct {
     {"pack_bytes", LIMIT_PACK_BYTES},
     {"pack_elements", LIMIT_PACK_ELEMENTS},
     {"batch_images", LIMIT_BATCH_IMAGES},
+    {"world_bytes", SEGMENT_MAX_BYTES},
     {"queued_reply_bytes", LIMIT_QUEUED_REPLY_BYTES},
     {"subscriptions", LIMIT_SUBSCRIPTIONS},
     {"scanner_memory", LIMIT_SCANNER_MEMORY},
     {"scanner_seconds", LIMIT_SCANNER_SECONDS},
+    {"pipe_bytes", LIMIT_PIPE_BYTES},
+    {"plist_bytes", LIMIT_PLIST_BYTES},
+    {"folder_depth", LIMIT_FOLDER_DEPTH},
+    {"archive_entries", LIMIT_ARCHIVE_ENTRIES},
+    {"archive_nesting", LIMIT_ARCHIVE_NESTING},
+    {"archive_ratio", LIMIT_ARCHIVE_RATIO},
+    {"archive_free_bytes", LIMIT_ARCHIVE_FREE_BYTES},
+    {"archive_free_code_bytes", LIMIT_ARCHIVE_FREE_CODE_BYTES},
+    {"archive_code_bytes", LIMIT_ARCHIVE_CODE_BYTES},
 };
 
 int quotas_set(Quotas *quotas, const char *assignment, Error *error)

@@ -118,6 +118,14 @@ def test_a_client_that_reads_late_loses_no_reply(daemon):
     writer.join()
 
 
+def test_costly_requests_are_all_taken_before_their_replies_are_read(daemon):
+    register(daemon, "default", "Cart", methods=20000)
+    client = daemon.connect()
+    unread = client.send("dump", "default", "methods", limit=5000)  # more than the socket holds
+    client.socket.sendall(msgpack.packb([2, "ignored", [[]] * 200]) * 40000)
+    assert len(client.reply(unread)) == 5000
+
+
 def test_a_reply_past_the_spool_limit_is_refused_by_name(start_daemon):
     daemon = start_daemon("--limit", "buffer_bytes=1", "--limit", "spool_bytes=100000")
     register(daemon, "default", "Cart", methods=2500)
