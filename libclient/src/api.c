@@ -85,7 +85,8 @@ static int add_param(Arena *arena, const RpcMethod *method, const Param *param, 
     bool list = param->type == PARAM_TEXTS || param->type == PARAM_NUMBERS;
     if (values.count > 1 && !list)
         return error_set(error, ERROR_INVALID, "%s: %s is given twice", method->name, param->name);
-    if (values.count)
+    /* A list that the method requires is empty if no word names it. */
+    if (values.count || (list && api_find_param(method->params, param->name)))
         *arguments = value_merge(arena, *arguments, MAP_OF({param->name, list ? value_list(values) : values.items[0]}));
     return 0;
 }
