@@ -1,0 +1,108 @@
+"""What can be asked of a world, and in the same words of a snapshot."""
+
+from __future__ import annotations
+
+import abc
+from typing import Any, Iterable, Literal, TypeVar
+
+from . import results
+from ._records import Record, plain, read
+from .errors import InvalidError
+
+Item = TypeVar("Item")
+Table = Literal["classes", "methods", "loads", "unattached", "ivars", "conforms", "properties"]
+
+
+def listed(given: Iterable[Item]) -> list[Item]:
+    """A text is iterable too, but its characters are never what was meant."""
+    if isinstance(given, (str, bytes)):
+        raise InvalidError(f"give a list, not the one text {given!r}")
+    return list(given)
+
+
+class Questions(abc.ABC):
+    """`offset` and `limit` take part of a list, for one too long for a single reply."""
+
+    @abc.abstractmethod
+    def _rows(self, method: str, params: dict[str, Any], options: dict[str, Any]) -> list[dict[str, Any]]:
+        """`params` are the method's own, in order, without the world."""
+
+    def _ask(self, kind: type[Record], method: str, params: dict[str, Any], **options: Any) -> list[Record]:
+        return [read(kind, row) for row in self._rows(method, params, options)]
+
+    def resolve(self, query: str, *, all: bool = False) -> results.Resolution:
+        """Which method "-[Cart total]" reaches. With `all`, also what it shadows and why it won."""
+        return self.resolve_many([query], all=all)[0]
+
+    def resolve_many(self, queries: Iterable[str], *, all: bool = False) -> list[results.Resolution]:
+        """The answers are in the order of the queries, and all from one generation."""
+        return self._ask(results.Resolution, "resolve_many", {"queries": listed(queries)}, all=all)
+
+    def images(self, *, offset: int = 0, limit: int | None = None) -> list[results.Image]:
+        """In read order."""
+        return self._ask(results.Image, "images", {}, offset=offset, limit=limit)
+
+    def class_(self, class_name: str) -> list[results.Class]:
+        """The class that holds the name, then each of its duplicates."""
+        return self._ask(results.Class, "class", {"class": class_name})
+
+    def loads(self, *, offset: int = 0, limit: int | None = None) -> list[results.Load]:
+        """Each +load and static initializer, in call order."""
+        return self._ask(results.Load, "loads", {}, offset=offset, limit=limit)
+
+    def tables(self, *, summary: bool = False, offset: int = 0, limit: int | None = None) -> list[dict[str, Any]]:
+        """The runtime's three tables: for each a row with `count`, then unless `summary` a row for each entry."""
+        return [plain(row) for row in self._rows("tables", {}, {"summary": summary, "offset": offset, "limit": limit})]
+
+    def dump(self, table: Table, *, offset: int = 0, limit: int | None = None) -> list[dict[str, Any]]:
+        """The rows of `objcctl dump`, by column."""
+        return [plain(row) for row in self._rows("dump", {"table": table}, {"offset": offset, "limit": limit})]
+
+    def check(self, *, offset: int = 0, limit: int | None = None) -> list[results.Finding]:
+        """What is wrong with the process. Register with keep_going=True to hear of what would abort its launch."""
+        return self._ask(results.Finding, "check", {}, offset=offset, limit=limit)
+
+    def why(self, line: str) -> list[results.Cause]:
+        """Explains an "unrecognized selector" line from a log, with the surest cause first."""
+        return self._ask(results.Cause, "why", {"line": line})
+
+    def addr(self, image: str, addresses: Iterable[int], *, load_address: int | None = None) -> list[results.Location]:
+        """The methods that addresses lie in. They are unslid, unless `load_address` says where the image was."""
+        params = {"image": image, "addresses": list(addresses)}
+        return self._ask(results.Location, "addr", params, load_address=load_address)
+
+    def impls(self, pattern: str, *, offset: int = 0, limit: int | None = None) -> list[results.Implementor]:
+        """Who implements a selector or glob."""
+        return self._ask(results.Implementor, "impls", {"pattern": pattern}, offset=offset, limit=limit)
+
+    def header(self, class_name: str) -> list[results.HeaderPart]:
+        """A class and its categories as Objective-C."""
+        return self._ask(results.HeaderPart, "header", {"class": class_name})
+
+    def tree(self, class_name: str | None = None, *, offset: int = 0, limit: int | None = None) -> list[results.Branch]:
+        """Each class before its subclasses; with a name, only that class's ancestors and descendants."""
+        return self._ask(results.Branch, "tree", {}, offset=offset, limit=limit, **{"class": class_name})
+
+    def decode_isa(
+        self,
+        word: int,
+        *,
+        arch: str | None = None,
+        platform: str | None = None,
+        image: str | None = None,
+        load_address: int | None = None,
+    ) -> results.Isa:
+        options = {"arch": arch, "platform": platform, "image": image, "load_address": load_address}
+        return self._ask(results.Isa, "decode_isa", {"word": word}, **options)[0]
+
+    def decode_tagged(
+        self,
+        word: int,
+        *,
+        arch: str | None = None,
+        platform: str | None = None,
+        obfuscator: int | None = None,
+        permutation: Iterable[int] = (),
+    ) -> results.TaggedPointer:
+        options = {"arch": arch, "platform": platform, "obfuscator": obfuscator, "permutation": list(permutation)}
+        return self._ask(results.TaggedPointer, "decode_tagged", {"word": word}, **options)[0]
