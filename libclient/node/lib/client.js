@@ -1,0 +1,58 @@
+// A connection to objcd. index.d.ts describes it.
+
+import process from "node:process";
+import { Connection } from "./connection.js";
+import { dial } from "./dial.js";
+import { World } from "./world.js";
+
+/** @import * as api from "./index.js" */
+
+/** @implements {api.Client} */
+class Client {
+    #connection;
+
+    /** @param {Connection} connection */
+    constructor(connection) {
+        this.#connection = connection;
+    }
+
+    close() {
+        this.#connection.close();
+    }
+
+    world(name = process.env.OBJCD_WORLD || "default") {
+        return new World(this.#connection, name);
+    }
+
+    async openTemporary() {
+        return this.world((await this.call("open_temporary")).world);
+    }
+
+    worlds() {
+        return this.call("worlds");
+    }
+
+    status() {
+        return this.call("status");
+    }
+
+    apiInfo() {
+        return this.call("api_info");
+    }
+
+    async stop() {
+        await this.call("stop");
+    }
+
+    /** @type {api.Client["call"]} */
+    call(method, ...params) {
+        return this.#connection.call(method, params);
+    }
+}
+
+/** @type {typeof api.connect} */
+export async function connect(options = {}) {
+    const { socket: given, start = true } = typeof options === "string" ? { socket: options } : options;
+    const { socket, path } = await dial(given, start);
+    return new Client(new Connection(socket, path));
+}

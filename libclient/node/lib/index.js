@@ -1,0 +1,2 @@
+export { connect } from "./client.js";
+export { ErrorCode, ObjcdError } from "./errors.js";

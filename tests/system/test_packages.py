@@ -1,0 +1,132 @@
+"""What the Python and Node packages must do alike: find or start objcd, and run their READMEs once installed."""
+
+import os
+import shutil
+import sys
+
+import pytest
+from harness import BIN, RpcClient
+from harness.packages import (
+    NOBODY,
+    NODE_PACKAGE,
+    PYTHON_PACKAGE,
+    WITH_OBJCD,
+    another_users_daemon,
+    build_example,
+    first_block,
+    install_node_modules,
+    needs_root,
+    npm,
+    program,
+)
+
+# Each prints the socket of the daemon that it reached, or its error's code and message.
+PYTHON_PROBE = """
+import objcd, os
+os.seteuid(int(os.environ.get("AS_UID", os.geteuid())))
+try:
+    print(objcd.connect(os.environ.get("GIVEN"), start="NO_START" not in os.environ).status().socket)
+except objcd.Error as error:
+    print(error.code, error)
+"""
+NODE_PROBE = """
+import { connect } from "objcd";
+const { AS_UID, GIVEN, NO_START } = process.env;
+if (AS_UID) process.seteuid(Number(AS_UID));
+await connect({ socket: GIVEN, start: !NO_START })
+    .then((client) => client.status())
+    .then((status) => console.log(status.socket), (error) => console.log(error.code, error.message));
+"""
+README_OUTPUT = "Cart(Debug) in Shop\nerror duplicate-class Logger\n"
+
+
+@pytest.fixture(params=["python", "node"])
+def probe(request, sandbox):
+    if request.param == "python":
+        command, folder = [sys.executable, "-c", PYTHON_PROBE], PYTHON_PACKAGE
+    else:
+        install_node_modules(sandbox)
+        command, folder = [program("node"), "--input-type=module", "-e", NODE_PROBE], NODE_PACKAGE
+    return lambda box=sandbox, **env: box.run(*command, cwd=folder, env={"PATH": WITH_OBJCD, **env}).out.strip()
+
+
+def test_starts_objcd_on_the_named_socket(probe, sandbox):
+    assert probe() == str(sandbox.socket)
+
+
+def test_starts_objcd_on_the_default_socket(probe, sandbox):
+    socket = sandbox.folder / "objcd" / "socket"
+    printed = probe(OBJCD_SOCKET=None)
+    with RpcClient(socket) as client:
+        client.call("stop")
+    assert printed == str(socket)
+
+
+@pytest.mark.parametrize("env", [{}, {"PATH": "/nowhere"}, {"NO_START": 1}])
+def test_follows_the_state_folders_lock(probe, daemon, env):
+    assert probe(daemon, OBJCD_SOCKET=None, **env) == str(daemon.socket)
+
+
+def test_starts_nothing_for_a_given_socket_or_when_told_not_to(probe, sandbox):
+    for env in {"GIVEN": sandbox.socket}, {"NO_START": 1}:
+        assert probe(**env) == f"11 objcd is not running on {sandbox.socket}"
+    assert not sandbox.state.exists()
+
+
+def test_says_that_objcd_is_not_installed_and_trusts_no_relative_path(probe):
+    assert "is not installed on PATH" in probe(PATH=os.path.relpath(BIN, NODE_PACKAGE))
+
+
+def test_says_why_objcd_did_not_start(probe, sandbox):
+    sandbox.state.write_text("a file")
+    printed = probe()
+    assert printed.startswith("11 cannot start objcd: ") and str(sandbox.state) in printed
+
+
+def test_refuses_a_socket_path_that_would_be_cut_short(probe, sandbox):
+    printed = probe(GIVEN=sandbox.folder / ("x" * 108))
+    assert printed.startswith("1 ") and "107 bytes" in printed
+
+
+@needs_root
+def test_trusts_another_users_daemon_only_by_name(probe, sandbox):
+    with another_users_daemon() as daemon:
+        (sandbox.folder / "objcd").symlink_to(daemon.folder)
+        assert probe(OBJCD_SOCKET=None).startswith(f"7 {sandbox.folder}/objcd/socket belongs to uid {NOBODY}")
+        assert probe(OBJCD_SOCKET=daemon.socket) == str(daemon.socket)
+
+
+@needs_root
+def test_refuses_a_folder_under_tmp_that_someone_else_made(probe):
+    uid = 2**30 + os.getpid()  # nobody's, so the folder is this test's alone
+    os.mkdir(folder := f"/tmp/objcd-{uid}", 0o700)
+    try:
+        assert probe(AS_UID=uid, OBJCD_SOCKET=None).startswith(f"7 {folder} must be a folder of uid {uid}")
+    finally:
+        os.rmdir(folder)
+
+
+def test_the_wheel_runs_the_readmes_example(sandbox, tmp_path):
+    source = shutil.copytree(PYTHON_PACKAGE, tmp_path / "source")
+    sandbox.run(sys.executable, "-m", "build", "--no-isolation", "--wheel", "--outdir", tmp_path, source)
+    sandbox.run(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", tmp_path / "venv")
+    python, (wheel,) = tmp_path / "venv" / "bin" / "python", tmp_path.glob("*.whl")
+    sandbox.run(python, "-m", "pip", "install", "--no-index", wheel)
+    assert list(tmp_path.glob("venv/lib/*/site-packages/objcd/py.typed"))
+    assert wheel.name.split("-")[1] == sandbox.run("objcd", "--version").out.split()[1]
+    build_example(tmp_path)
+    example = first_block(PYTHON_PACKAGE / "README.md", "python")
+    assert sandbox.run(python, "-c", example, cwd=tmp_path, env={"PATH": WITH_OBJCD}).out.startswith(README_OUTPUT)
+
+
+def test_the_npm_tarball_runs_the_readmes_example(sandbox, tmp_path):
+    install_node_modules(sandbox)
+    packed = npm(
+        sandbox, "pack", NODE_PACKAGE, NODE_PACKAGE / "node_modules/@msgpack/msgpack", "--ignore-scripts", cwd=tmp_path
+    ).lines
+    assert packed[0] == f"objcd-{sandbox.run('objcd', '--version').out.split()[1]}.tgz"
+    npm(sandbox, "install", "--offline", "--no-audit", "--prefix", tmp_path, *packed, cwd=tmp_path)
+    build_example(tmp_path)
+    (tmp_path / "example.mjs").write_text(first_block(NODE_PACKAGE / "README.md", "js"))
+    printed = sandbox.run(program("node"), "example.mjs", cwd=tmp_path, env={"PATH": WITH_OBJCD}).out
+    assert printed.startswith(README_OUTPUT)
