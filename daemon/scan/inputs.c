@@ -205,11 +205,15 @@ static int collect(Collector *collector, File *file)
                                                file_shown(catalog->arena, file), name_containers(collector), way_in));
         return 0;
     }
-    if (collector->excuse && (!collector->excuse_is_weak || containers->count != 1))
+    const char *excuse = collector->excuse;
+    if (containers->count == 1 && (!excuse || collector->excuse_is_weak)) {
+        if (collect(collector, containers->items[0]) == 0)
+            return 0;
+        excuse = catalog->error->message;
+    }
+    if (excuse)
         return error_set(catalog->error, ERROR_INPUT, "%s holds no Mach-O file that can be used: %s",
-                         file_shown(catalog->arena, file), collector->excuse);
-    if (containers->count == 1)
-        return collect(collector, containers->items[0]);
+                         file_shown(catalog->arena, file), excuse);
     if (containers->count)
         return refuse(collector, file,
                       arena_printf(catalog->arena,

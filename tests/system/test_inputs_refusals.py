@@ -68,6 +68,7 @@ REFUSED = {
     "is not a Mach-O file": lambda kit: b"<html>404</html>",
     "holds no Mach-O files": lambda kit: zipped({"README": "hello"}),
     "holds no Mach-O files, but 2 archives (a, b)": lambda kit: zipped(dict.fromkeys("ab", zipped({"Kit": kit}))),
+    "holds no Mach-O file that can be used: input/a.jar holds": lambda kit: zipped({"a.jar": zipped({"b": "c"})}),
     "is truncated or damaged": lambda kit: zipped({"Kit": kit})[:-40],
     "is truncated or damaged, or": lambda kit: zipped({"Kit": kit}, zipfile.ZIP_STORED).replace(b"Cart", b"Card"),
     "is encrypted with a password": lambda kit: with_password(zipped({"Kit": kit})),
