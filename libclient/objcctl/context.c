@@ -55,8 +55,9 @@ int context_snapshot(Context *context, const char *world, Snapshot *snapshot)
 {
     View view;
     int r = context_connect(context, 0);
-    if (r == 0)
-        r = view_open(&view, &context->connection, context->arena, world, context->error);
+    if (r < 0)
+        return r;
+    r = view_open(&view, &context->connection, context->arena, world, context->error);
     /* A mistyped world is a mistake, and must not pass for an answer of "not found". */
     if (r == -ERROR_NOT_FOUND)
         return error_set(context->error, ERROR_INVALID, "%s", context->error->message);

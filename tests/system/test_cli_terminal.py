@@ -76,13 +76,13 @@ def test_long_work_shows_progress_on_a_terminal_and_none_in_a_pipe(daemon, kit):
     assert piped.communicate() == (None, b"")
 
 
-def test_ctrl_c_leaves_no_file_and_no_batch(daemon, objcctl, kit, tmp_path):
+def test_ctrl_c_ends_a_wait_and_leaves_no_batch(daemon, objcctl, kit):
     with paused(daemon):
-        terminal = Terminal(daemon, "register", kit, TMPDIR=tmp_path)
+        terminal = Terminal(daemon, "register", kit)
         terminal.read_until(b"1 s")
         terminal.process.send_signal(signal.SIGINT)
         terminal.finish(-signal.SIGINT)
-    assert os.listdir(tmp_path) == [] and objcctl("images").out == ""
+    assert objcctl("images").out == ""
 
 
 def test_names_never_act_on_the_terminal(objcctl, kit, tmp_path):

@@ -98,14 +98,16 @@ def test_every_write_of_the_protocol_has_a_command_of_its_name(daemon, commands)
     assert "register" in writes and writes <= {command["command"].replace("-", "_") for command in commands}
 
 
-def test_the_examples_work_on_the_example_app(objcctl, commands, example):
+@pytest.mark.parametrize("form", [[], ["--json"]])
+def test_the_examples_work_on_the_example_app(objcctl, commands, example, form):
     """In the order that a user would try them. The questions need other inputs, and have their own tests."""
     examples = {command["command"]: shlex.split(command["examples"][0]) for command in commands}
     order = """register pack resolve class images loads tables dump decode realize future-class allocate-class add-ivar
         add-method add-protocol register-class replace-method exchange-methods dispose-class worlds share watch status
         unregister help"""
     for name in order.split():
-        assert objcctl(*examples[name], cwd=example).out
+        done = objcctl(*examples[name], *form, cwd=example)
+        assert done.out and (not form or all(isinstance(record, dict) for record in done.json))
 
 
 def test_the_docs_show_what_objcctl_prints(daemon, example):
