@@ -50,6 +50,12 @@ static void note_method_symbol(Annotator *annotator, uint64_t address, const cha
     VEC_PUSH(arena, &annotator->noted, origin);
 }
 
+/* Embedded bitcode gives every member _llvm.cmdline and _llvm.embedded.module, which no code refers to. */
+static bool can_pull_in_member(const MachO *macho, Symbol symbol)
+{
+    return !(symbol.flags & N_WEAK_DEF) && !text_starts_with(macho_symbol_name(macho, symbol), "_llvm.");
+}
+
 static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *member)
 {
     Image *image = annotator->image;
@@ -60,7 +66,7 @@ static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *m
             continue;
         if (!(symbol.type & N_EXT))
             image->pack.facts |= PACK_FACT_SYMBOLS;
-        else if (member && !(symbol.flags & N_WEAK_DEF))
+        else if (member && can_pull_in_member(macho, symbol))
             member->flags &= ~(uint32_t)PACK_MEMBER_ONLY_CATEGORIES;
         uint8_t first = view_u8(&macho->symbol_names, symbol.name);
         if (first == '-' || first == '+') {

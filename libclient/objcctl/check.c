@@ -1,4 +1,5 @@
 /* objcctl check: each process of the inputs in a temporary world of its own, and their findings as one list. */
+#include "files.h"
 #include "findings.h"
 #include "pack.h"
 #include "query/rules.h"
@@ -154,6 +155,8 @@ static int run_check(Context *context)
         return error_set(context->error, ERROR_INVALID, "choose one of --json and --sarif");
     if (baseline && new_baseline)
         return error_set(context->error, ERROR_INVALID, "choose one of --baseline and --write-baseline");
+    if (new_baseline && file_is_standard_output(new_baseline))
+        return error_set(context->error, ERROR_INVALID, "--write-baseline needs a file: the findings go to stdout");
 
     Check check = {context};
     ValueList findings = {0};

@@ -1,5 +1,5 @@
 /* The commands that explain a crash: why and addr. */
-#include "context.h"
+#include "files.h"
 #include "lines.h"
 #include "resolve.h"
 
@@ -116,13 +116,19 @@ static const char *given_image(Arena *arena, const Snapshot *world)
     return "";
 }
 
+/* A plain folder of the image's name is most likely its source. */
+static bool names_a_binary(const char *operand)
+{
+    return file_is_regular(operand) || (strpbrk(operand, "./") && access(operand, F_OK) == 0);
+}
+
 /* As with atos, -o can be a file. Then that file is read, since a registered image may be of another build. */
 static int run_addr(Context *context)
 {
     Value image = value_get(context->arguments, "image");
     Snapshot world;
     int r;
-    if (!value_get(context->arguments, "file").count && access(image.text, F_OK) == 0) {
+    if (!value_get(context->arguments, "file").count && names_a_binary(image.text)) {
         Bytes pack;
         Value options = MAP_OF({"no_deps", value_bool(true)}, {"keep_going", value_bool(true)}), result;
         if ((r = context_scan(context, value_list((ValueList){&image, 1}), options, &pack)) < 0 ||

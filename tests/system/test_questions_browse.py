@@ -82,7 +82,7 @@ def test_tree_draws_the_images_with_both_orders(world):
         "│   ├── Kit  read 1, initialized 1",
         "│   └── @rpath/libGone.dylib  missing, weak",
         "└── Kit  see above",
-        "Spare  never loaded",
+        "Spare  not loaded",
     ]
 
 

@@ -135,7 +135,7 @@ def test_what_aborts_the_launch_is_one_finding_among_others(tools, objcctl):
 
 def test_only_a_member_with_nothing_but_categories_needs_the_flag(tools, objcctl):
     members = [
-        tools.object("Alone.o", category("NSString", "Alone", "md5")),
+        tools.object("Alone.o", category("NSString", "Alone", "md5") + 'char bitcode __asm__("_llvm.cmdline") = 1;'),
         tools.object("Mixed.o", LOGGER + category("NSString", "Mixed", "sha1")),
     ]
     archive = tools.archive("libKit.a", *members)

@@ -134,7 +134,8 @@ def test_addresses_become_methods_without_symbols(tools, objcctl):
     expected = ["-[Cart(Tax) total] (in Kit) + 4", "+[Cart count] (in Kit) + 0"]
     assert objcctl("addr", "-o", kit, "-l", hex(load), *addresses).lines == expected
     objcctl("register", kit)
-    assert objcctl("addr", "-o", "Kit", "-l", hex(load), *addresses).lines == expected
+    tools.path("source/Kit/Cart.m")
+    assert objcctl("addr", "-o", "Kit", "-l", hex(load), *addresses, cwd=tools.folder / "source").lines == expected
 
 
 def test_a_c_function_is_never_blamed_on_the_method_before_it(tools, objcctl):
