@@ -131,6 +131,12 @@ static void name_set_add(Arena *arena, NameSet *set, const char *name)
         VEC_PUSH(arena, &set->list, name);
 }
 
+/* The runtime calls each class's own, so these have no winner. */
+static bool is_never_sent(int side, const char *selector)
+{
+    return side == SIDE_CLASS ? text_equal(selector, "load") : text_starts_with(selector, ".cxx_");
+}
+
 static void compare_methods(Comparison *comparison, const char *name, const Class *const *classes, int side)
 {
     Arena *arena = comparison->query->per_item;
@@ -143,7 +149,7 @@ static void compare_methods(Comparison *comparison, const char *name, const Clas
     }
     VEC_SORT(&names.list, text_compare);
     VEC_EACH (selector, &names.list)
-        if (side != SIDE_CLASS || !text_equal(*selector, "load"))
+        if (!is_never_sent(side, *selector))
             compare_method(comparison, name, side, *selector);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     Receiver receiver; /* 0 for a class that the files do not know */
     Map lineage;       /* the names of the receiver's class and its ancestors */
     const char *root;
+    const char *unplaced; /* a class of the lineage whose real superclass is unknown, or NULL */
     uint32_t causes;
 } Inquiry;
 
@@ -60,12 +61,17 @@ static void find_receiver(Inquiry *inquiry)
     add_ancestor(inquiry, name);
     const Class *cls = receiver_class(world, inquiry->receiver);
     const SystemClass *system = cls ? NULL : system_class_find(world, bytes_of(name));
-    for (; cls; cls = MAYBE(Class, world, cls->superclass))
+    for (; cls; cls = MAYBE(Class, world, cls->superclass)) {
         add_ancestor(inquiry, class_stored_name(world, cls));
+        if (cls->flags & CLASS_PLACEHOLDER && cls->superclass && !system_class_find(world, bytes_of(inquiry->root)))
+            inquiry->unplaced = inquiry->root;
+    }
     for (; system; system = system_class_superclass(world, system))
         add_ancestor(inquiry, AT(char, world, system->name));
-    if (!inquiry->receiver)
-        add_ancestor(inquiry, "NSObject");
+    if (inquiry->receiver)
+        return;
+    inquiry->unplaced = name;
+    add_ancestor(inquiry, "NSObject");
 }
 
 static bool is_in_lineage(const Inquiry *inquiry, const Snapshot *snapshot, Definition definition)
@@ -79,6 +85,13 @@ static bool would_answer(const Inquiry *inquiry, const Snapshot *snapshot, Defin
     if (definition.list->side == inquiry->side)
         return is_in_lineage(inquiry, snapshot, definition);
     return inquiry->side == SIDE_CLASS && text_equal(definition_stored_class(snapshot, definition), inquiry->root);
+}
+
+/* Where the lineage has a gap, a category on any class that the files do not define could fill it. */
+static bool might_answer(const Inquiry *inquiry, const Snapshot *snapshot, Definition definition)
+{
+    return inquiry->unplaced && definition.list->body && definition.list->side == inquiry->side &&
+           !class_find_named(inquiry->world, bytes_of(definition_stored_class(snapshot, definition)));
 }
 
 static DefinitionList definitions_in(Inquiry *inquiry, const Snapshot *snapshot, const Image *image)
@@ -106,11 +119,15 @@ static bool has_member_flags(const Snapshot *snapshot, Definition definition, ui
     return false;
 }
 
-static void blame_archive(Inquiry *inquiry, const Snapshot *snapshot, Definition definition)
+static void blame_archive(Inquiry *inquiry, const Snapshot *snapshot, Definition definition, const char *proviso)
 {
-    emit_cause(inquiry, "needs-objc-flag", snapshot, definition,
-               "is in a static library, and without -ObjC the linker leaves out a member that no symbol refers to",
-               "add -ObjC to Other Linker Flags, or -force_load the archive");
+    emit_cause(
+        inquiry, "needs-objc-flag", snapshot, definition,
+        arena_printf(
+            inquiry->arena,
+            "%sis in a static library, and without -ObjC the linker leaves out a member that no symbol refers to",
+            proviso),
+        "add -ObjC to Other Linker Flags, or -force_load the archive");
 }
 
 /* The bundle that a person would link, where there is one: Kit.framework for .../Kit.framework/Versions/A/Kit. */
@@ -125,17 +142,22 @@ static void blame_absent(Inquiry *inquiry, const Snapshot *snapshot, const Image
 {
     Arena *arena = inquiry->arena;
     const char *library = library_name(arena, snapshot, image);
+    const char *proviso = would_answer(inquiry, snapshot, definition)
+                              ? ""
+                              : arena_printf(arena, "would answer if %s inherits from %s, and ", inquiry->unplaced,
+                                             definition_stored_class(snapshot, definition));
     if (snapshot == inquiry->world && !(image->flags & IMAGE_SEARCHED))
         emit_cause(inquiry, "never-loaded", snapshot, definition,
-                   arena_printf(arena, "is never loaded: %s is embedded, but nothing links it", library),
+                   arena_printf(arena, "%sis never loaded: %s is embedded, but nothing links it", proviso, library),
                    "link it, with -needed_framework if the linker strips unused libraries");
     else if (!definition.list->body)
         emit_cause(inquiry, "other-version", snapshot, definition, "belongs to another build of the class",
                    "link the build that the caller was compiled against");
     else if (has_member_flags(snapshot, definition, MEMBER_ARCHIVED))
-        blame_archive(inquiry, snapshot, definition);
+        blame_archive(inquiry, snapshot, definition, proviso);
     else
-        emit_cause(inquiry, "not-linked", snapshot, definition, "is not part of this program",
+        emit_cause(inquiry, "not-linked", snapshot, definition,
+                   arena_printf(arena, "%sis not part of this program", proviso),
                    arena_printf(arena, "link %s", library));
 }
 
@@ -152,7 +174,7 @@ static void search_absent_images(Inquiry *inquiry, const Snapshot *snapshot, boo
             continue;
         DefinitionList found = definitions_in(inquiry, snapshot, image);
         VEC_EACH (definition, &found)
-            if (would_answer(inquiry, snapshot, *definition))
+            if (would_answer(inquiry, snapshot, *definition) || might_answer(inquiry, snapshot, *definition))
                 blame_absent(inquiry, snapshot, image, *definition);
     }
 }
@@ -171,7 +193,7 @@ static void explain_present(Inquiry *inquiry, Definition winner, Ref selector)
                                     class_image_label(world, AT(Class, world, *copy))),
                        "link the class into one image only, or rename one of them");
     if (winner.list->body && has_member_flags(world, winner, MEMBER_ARCHIVED))
-        blame_archive(inquiry, world, winner);
+        blame_archive(inquiry, world, winner, "");
     if (!inquiry->causes)
         emit_row(inquiry, STATUS_UNKNOWN, "present",
                  arena_printf(arena, "the files cannot tell: here the message reaches %s",
@@ -222,7 +244,7 @@ static void blame_strangers(Inquiry *inquiry, const DefinitionList *strangers)
                                : "";
         emit_cause(inquiry, "other-class", inquiry->world, strangers->items[i],
                    arena_printf(inquiry->arena, "is on a class that %s %s inherit from%s", inquiry->cls,
-                                inquiry->receiver ? "does not" : "is not known to", more),
+                                inquiry->unplaced ? "is not known to" : "does not", more),
                    "look for a wrong cast, a wrong class in a nib, or an object that was freed");
     }
 }
@@ -262,20 +284,21 @@ static void explain_nothing(Inquiry *inquiry, Resolution resolution)
     const char *library = receiver_library(inquiry->world, resolution.via);
     if (!inquiry->receiver)
         emit_row(inquiry, STATUS_UNKNOWN, "unknown",
-                 arena_printf(arena, "the files cannot tell: they have no class %s, and no method %s", inquiry->cls,
-                              inquiry->selector),
+                 arena_printf(arena, "the files cannot tell: they have no class %s, and load no method %s",
+                              inquiry->cls, inquiry->selector),
                  fix, NIL);
     else if (resolution.via)
         emit_row(inquiry, STATUS_UNKNOWN, "unknown",
                  arena_printf(arena,
-                              "the files cannot tell: none of them implements %s, and %s in %s is not among them; "
+                              "the files cannot tell: no loaded image implements %s, and %s in %s is not a file here; "
                               "another version of that library may have it",
                               inquiry->selector, receiver_name(inquiry->world, resolution.via),
                               library ?: "the system"),
                  fix, NIL);
     else
         emit_row(inquiry, STATUS_NOT_FOUND, "unknown",
-                 arena_printf(arena, "the files cannot tell: none of them implements %s", inquiry->selector), fix, NIL);
+                 arena_printf(arena, "the files cannot tell: no loaded image implements %s", inquiry->selector), fix,
+                 NIL);
 }
 
 int query_why(Query *query)

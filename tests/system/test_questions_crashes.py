@@ -47,6 +47,7 @@ def crash(method):
         ("-[Price spare]", "never-loaded", "-[UIView(Spare) spare] in Spare"),
         ("+[Cart extra]", "not-linked", "-[NSObject(Extra) extra] in libExtra.dylib"),
         ("-[_UIPrivateThing extra]", "not-linked", "-[NSObject(Extra) extra]"),
+        ("-[_UIPrivateThing spare]", "never-loaded", "-[UIView(Spare) spare] in Spare would answer if _UIPrivateThing"),
         ("-[Cart refund]", "other-version", "-[Cart refund] in libKit2.dylib"),
         ("-[Twin young]", "duplicate-class", "-[Twin young] in Shop"),
         ("-[Twin old]", "duplicate-class", "-[Twin old] in Kit"),

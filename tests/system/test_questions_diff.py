@@ -72,6 +72,12 @@ def test_merging_and_stripping_are_no_difference(tools, objcctl, ldflags):
     assert objcctl("diff", old, tools.dylib("Kit-2.0", *sources, ldflags=ldflags)).out == ""
 
 
+def test_the_compilers_destructor_has_no_winner(tools, objcctl):
+    source = "struct S { ~S() {} }; @interface Cart : NSObject { %s } @end @implementation Cart @end"
+    old, new = (tools.dylib(f"{name}/Kit", source % f"{name} a;", language="objective-c++") for name in ("int", "S"))
+    assert objcctl("impls", "-f", new, ".cxx_destruct").out and objcctl("diff", old, new).out == ""
+
+
 def test_one_load_that_moves_is_one_difference(tools, objcctl):
     old, new = (
         tools.dylib(f"{order}/Kit", "".join(define(name, "+ (void)load {}") for name in order))
