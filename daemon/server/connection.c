@@ -145,7 +145,7 @@ static size_t take_message(Connection *connection, Bytes input)
         return input.size;
     }
     if (complete) {
-        dispatch(connection, message);
+        dispatch(connection, message, (Bytes){(const char *)input.data + used, input.size - used});
         if (pieced)
             spool_free(&connection->message);
         frame_start(&connection->frame, LIMIT_MESSAGE_BYTES, LIMIT_MESSAGE_ELEMENTS);

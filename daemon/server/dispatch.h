@@ -6,7 +6,7 @@
 typedef struct Request {
     Server *server;
     Connection *connection;
-    Bytes message;
+    Bytes message, following; /* and what else has been read */
     uint64_t id;
     const RpcMethod *method;
     Value arguments;
@@ -14,7 +14,7 @@ typedef struct Request {
     Error *error;
 } Request;
 
-void dispatch(Connection *connection, Bytes message);
+void dispatch(Connection *connection, Bytes message, Bytes following);
 /* For a message that dispatch() has accepted. */
 int request_decode_again(Arena *arena, Bytes message, const RpcMethod *method, Value *arguments, Error *error);
 /* The id of a request of which only the start is known, in two pieces; or nil. */

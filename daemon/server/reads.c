@@ -33,24 +33,76 @@ static int check_reply(const Spool *spool, size_t start, const char *advice, Err
     return spool_check(spool, error);
 }
 
+typedef struct {
+    Message messages[RESOLVE_GROUP];
+    Resolution resolutions[RESOLVE_GROUP];
+} Group;
+
+static void resolve_for_rows(const Snapshot *snapshot, Group *group, size_t count)
+{
+    if (count == 1) {
+        group->resolutions[0] = resolve_message(snapshot, group->messages);
+        return;
+    }
+    resolve_group(snapshot, group->messages, count, group->resolutions);
+    resolutions_prefetch_rows(snapshot, group->resolutions, count);
+}
+
+static int start_group(const Lookups *lookups, size_t first, Group *group)
+{
+    size_t count = 0;
+    for (; count < RESOLVE_GROUP && first + count < lookups->queries.count; count++) {
+        int r = message_parse(lookups->queries.items[first + count].text, &group->messages[count], lookups->error);
+        if (r < 0)
+            return r;
+    }
+    resolve_for_rows(lookups->snapshot, group, count);
+    return 0;
+}
+
 static int look_up_each(void *context)
 {
     const Lookups *lookups = context;
     bool all = value_get_bool(lookups->arguments, "all");
     size_t start = spool_size(lookups->spool);
-    VEC_EACH (query, &lookups->queries) {
+    Group group;
+    for (size_t i = 0; i < lookups->queries.count; i++) {
         if (lookups->deadline && turn_clock() > lookups->deadline)
             return OUT_OF_TIME;
-        Message message;
-        int r = message_parse(query->text, &message, lookups->error);
+        size_t at = i % RESOLVE_GROUP;
+        int r = at ? 0 : start_group(lookups, i, &group);
         if (r < 0)
             return r;
-        spool_pack(lookups->spool, resolution_row(lookups->arena, lookups->snapshot, &message, all));
+        spool_pack(lookups->spool,
+                   resolved_row(lookups->arena, lookups->snapshot, &group.messages[at], group.resolutions[at], all));
         arena_reset(lookups->arena);
         if ((r = check_reply(lookups->spool, start, "ask for less at once", lookups->error)) < 0)
             return r;
     }
     return 0;
+}
+
+/*
+ * Pipelined look-ups would each wait for memory in turn. So whatever looks like a query in the bytes that follow is
+ * resolved now, as a group, only to warm the processor's caches. Returns how many there were.
+ */
+static unsigned anticipate(const Snapshot *snapshot, Bytes following)
+{
+    enum { MOST_BYTES = 4096 };
+    const char *at = following.data, *end = at + (following.size < MOST_BYTES ? following.size : MOST_BYTES);
+    Group group;
+    unsigned count = 0;
+    while (count < RESOLVE_GROUP) {
+        const char *open = memchr(at + 1, '[', (size_t)(end - at - 1));
+        const char *space = open ? memchr(open, ' ', (size_t)(end - open)) : NULL;
+        if (!space || !(at = memchr(space, ']', (size_t)(end - space))))
+            break;
+        Bytes name = {open + 1, (size_t)(space - open - 1)}, selector = {space + 1, (size_t)(at - space - 1)};
+        if (!memchr(open, '\0', (size_t)(at - open)))
+            group.messages[count++] = (Message){open[-1] == '+', name, selector};
+    }
+    resolve_for_rows(snapshot, &group, count);
+    return count;
 }
 
 static int run_lookups(Job *job)
@@ -144,6 +196,11 @@ int serve_lookup(Request *request)
     if (!spool)
         return r;
     Snapshot snapshot = hosted_snapshot(hosted);
+    unsigned *anticipated = &request->connection->anticipated;
+    if (many || !request->following.size)
+        *anticipated = 0;
+    else if (!*anticipated || !--*anticipated)
+        *anticipated = anticipate(&snapshot, request->following);
     Lookups lookups = {
         &snapshot, request->arguments, many ? value_as_list(asked) : (ValueList){&asked, 1}, &request->server->row,
         spool,     request->error};
