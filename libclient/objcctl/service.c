@@ -94,7 +94,7 @@ static Value with_addresses(Arena *arena, Value event)
 static void print_event(Arena *arena, Value event)
 {
     print(STYLE_FAINT, "%" PRIu64 "  ", value_get_number(event, "generation"));
-    print(STYLE_PLAIN, "%-8s", format_field(arena, event, "event"));
+    print(STYLE_PLAIN, "%-8s", format_field(arena, event, "kind"));
     if (value_get_text(event, "image"))
         print_text(STYLE_IMAGE, format_image(arena, event));
     else
@@ -116,7 +116,7 @@ static int run_watch(Context *context)
         const char *name;
         if ((r = connection_next_event(&context->connection, arena, -1, &name, &event, context->error)) < 0)
             break;
-        event = value_merge(arena, MAP_OF({"event", value_text(name)}), with_addresses(arena, event));
+        event = value_merge(arena, MAP_OF({"kind", value_text(name)}), with_addresses(arena, event));
         if (context->json)
             print_json(event);
         else

@@ -160,12 +160,12 @@ def test_watch_tells_of_the_images_that_are_there_and_then_of_changes(daemon, ob
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([BIN / "objcctl", "watch", "--json"], env=daemon.environment(), **pipes) as watcher:
         try:
-            assert [json.loads(watcher.stdout.readline())["event"] for _ in range(2)] == ["map", "load"]
+            assert [json.loads(watcher.stdout.readline())["kind"] for _ in range(2)] == ["map", "load"]
             objcctl("add-method", "-[Cart tip]", "0x40")
             change = json.loads(watcher.stdout.readline())
             assert (change["operation"], change["arguments"]["implementation"]) == ("add_method", "0x40")
             objcctl("unregister", "Kit")
-            assert json.loads(watcher.stdout.readline())["event"] == "unmap"
+            assert json.loads(watcher.stdout.readline())["kind"] == "unmap"
             daemon.stop()
             assert watcher.wait() == 2 and b"objcd" in watcher.stderr.read()
         finally:
