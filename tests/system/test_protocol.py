@@ -1,11 +1,14 @@
 """The socket as a stranger's client meets it: what was released stays, and docs/protocol.md is enough."""
 
+import re
 import sys
 from pathlib import Path
 
 import pytest
-from harness.packages import build_example
+from harness import ROOT
+from harness.packages import build_example, first_block
 
+PAGE = ROOT / "docs" / "protocol.md"
 RELEASED = Path(__file__).with_name("released_rpc.txt")
 
 # A client that nobody here wrote. It owns its process's signals and event loop, so it runs in one of its own.
@@ -49,6 +52,49 @@ def test_nothing_released_is_removed_or_changed(info):
     released = {line for line in RELEASED.read_text().splitlines() if not line.startswith("#")}
     assert released - set(promises(info)) == set(), "released clients rely on these"
     assert set(promises(info)) - released == set(), f"add these lines to {RELEASED.name}"
+
+
+def tables_headed(*headings):
+    """The cells of each row, in the page's tables whose first columns have these headings."""
+    for table in re.findall(r"(?:^\|.*\n)+", PAGE.read_text(), re.M):
+        heading, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines())
+        yield from rows if tuple(heading[: len(headings)]) == headings else ()
+
+
+def names_in(cell):
+    return re.findall(r"`(\w+)`", cell)
+
+
+def test_the_page_lists_every_method_with_its_parameters_and_options(info):
+    written = {}
+    for name, parameters, _ in tables_headed("Method", "Parameters"):
+        params, _, options = parameters.partition(";")
+        written[name.strip("`")] = names_in(params), sorted(names_in(options))
+    assert written == {
+        method["name"]: ([it["name"] for it in method["params"]], sorted(it["name"] for it in method["options"]))
+        for method in info["methods"]
+    }
+
+
+def test_the_page_has_the_protocols_level_errors_and_limits(info):
+    assert f"This is protocol level {info['protocol']}." in PAGE.read_text()
+    assert {name.strip("`"): int(code) for code, name, _ in tables_headed("Code", "Name")} == info["errors"]
+    limits = set(re.findall(r"`(message_\w+|\w+_bytes|\w*connections)`", PAGE.read_text())) - {"resident_bytes"}
+    assert limits and limits <= set(info["limits"])
+
+
+def test_the_page_names_the_fields_of_the_services_results(daemon):
+    described = {name.strip("`"): set(names_in(result)) for name, _, result in tables_headed("Method", "Parameters")}
+    for method, *params in ["api_info"], ["status"], ["worlds"], ["open_temporary"], ["subscribe", "default"], ["stop"]:
+        result = daemon.call(method, *params)
+        assert set(result[0] if method == "worlds" else result) <= described[method], method
+    daemon.process.wait()
+
+
+def test_the_pages_client_works(daemon, shop):
+    script = first_block(PAGE, "python")
+    printed = daemon.run(sys.executable, "-c", script, shop.name, "-[Cart total]", cwd=shop.parent).out
+    assert printed.startswith("found Cart Debug Shop 0x1")
 
 
 def test_pynvims_client_can_register_resolve_and_subscribe(daemon, shop):

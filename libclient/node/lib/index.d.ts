@@ -118,7 +118,7 @@ export interface World {
     /** The runtime's three tables. */
     tables(options?: { summary?: boolean } & Paging): Promise<results.TableRow[]>;
     dump<Table extends keyof results.Dumps>(table: Table, options?: Paging): Promise<results.Dumps[Table][]>;
-    /** What is wrong with the process. Register with `keep_going` to hear of what would abort its launch. */
+    /** What is wrong with the process. A temporary world registered with `keep_going` also has fatal loads. */
     check(options?: Paging): Promise<results.Finding[]>;
     /** Explains an "unrecognized selector" line. `other` has more images to look in, such as static libraries. */
     why(line: Name, options?: { other?: World } & Paging): Promise<results.Cause[]>;
