@@ -90,9 +90,9 @@ static void read_protocol(Loader *loader, LoadedImage *image, const PackProtocol
     }
     TRACE(loader, TRACE_PROTOCOL_SETUP, "protocol '%s' is defined by %s", name, label_of(loader, image));
     Array parents = WRITER_ARRAY(Ref, writer, source->parents.count);
+    Ref *names = EDIT(Ref, writer, parents.items);
     for (uint32_t i = 0; i < parents.count; i++)
-        EDIT(Ref, writer, parents.items)
-        [i] = define_string(loader, image, image->pack->protocol_names.items[source->parents.first + i]);
+        names[i] = define_string(loader, image, image->pack->protocol_names.items[source->parents.first + i]);
     EDIT(Name, writer, entry)->target = WRITER_ADD(Protocol, writer, image->ref, parents);
 }
 

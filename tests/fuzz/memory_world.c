@@ -7,39 +7,9 @@
 
 enum { MOST_ROWS = 200 };
 
-static int read_operations(void *context, Arena *arena, EditList *operations, Error *error)
-{
-    const MemoryWorld *memory = context;
-    (void)error;
-    VEC_EACH (operation, &memory->operations)
-        if (operation->body.data)
-            VEC_PUSH(arena, operations, *operation);
-    return 0;
-}
-
-static int read_blob(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error)
-{
-    const Bytes *stored = map_get(&((const MemoryWorld *)context)->blobs, digest).pointer;
-    (void)arena;
-    (void)error;
-    REQUIRE(stored);
-    *blob = *stored;
-    return 0;
-}
-
 void memory_world_open(MemoryWorld *memory)
 {
-    *memory = (MemoryWorld){.world.source = {read_operations, read_blob, memory}};
-}
-
-static void store_edit(MemoryWorld *memory, const Edit *edit)
-{
-    VEC_EACH (operation, &memory->operations)
-        if (operation->sequence == edit->sequence && operation->body.data) {
-            *operation = *edit;
-            return;
-        }
-    VEC_PUSH(&memory->arena, &memory->operations, *edit);
+    *memory = (MemoryWorld){.world.source = memory_store_source(&memory->store)};
 }
 
 static void run_write(MemoryWorld *memory, Write write)
@@ -49,12 +19,7 @@ static void run_write(MemoryWorld *memory, Write write)
     write.byte_limit = 64 * MIB;
     if (world_prepare(&memory->world, &write, &error) < 0)
         return;
-    VEC_EACH (blob, &write.blobs)
-        map_at(write.arena, &memory->blobs, blob->digest)->pointer = &blob->data;
-    VEC_EACH (edit, &write.edits)
-        store_edit(memory, edit);
-    world_accept(&write);
-    world_publish(&memory->world);
+    memory_store_commit(&memory->store, &write);
     wire_encode(write.arena, value_map(write.result.items, write.result.count));
 }
 
@@ -144,7 +109,7 @@ static Bytes dump_tables(MemoryWorld *memory)
 
 void memory_world_close(MemoryWorld *memory)
 {
-    if (memory->operations.count) {
+    if (memory->store.operations.count) {
         Bytes live = dump_tables(memory);
         world_close(&memory->world);
         Bytes replayed = dump_tables(memory);

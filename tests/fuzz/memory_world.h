@@ -1,13 +1,12 @@
 /* A world whose store is memory, driven as objcd drives one. */
 #pragma once
 
-#include "world.h"
+#include "memory_store.h"
 
 typedef struct {
     Arena arena; /* lasts until it is closed; the caller may use it too */
     World world;
-    EditList operations;
-    Map blobs;
+    MemoryStore store;
 } MemoryWorld;
 
 void memory_world_open(MemoryWorld *memory);

@@ -1,38 +1,10 @@
 #include "test_world.h"
 
-static int read_operations(void *context, Arena *arena, EditList *operations, Error *error)
-{
-    (void)error;
-    VEC_EACH (operation, &((TestWorld *)context)->operations)
-        if (operation->body.data)
-            VEC_PUSH(arena, operations, *operation);
-    return 0;
-}
-
-static int read_blob(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error)
-{
-    const Bytes *stored = map_get(&((TestWorld *)context)->blobs, digest).pointer;
-    if (!stored)
-        return error_set(error, ERROR_STORE, "no blob %s", digest);
-    *blob = (Bytes){arena_copy(arena, stored->data, stored->size), stored->size};
-    return 0;
-}
-
 void test_world_open(TestWorld *test)
 {
-    *test = (TestWorld){.world.source = {read_operations, read_blob, test}};
+    *test = (TestWorld){.world.source = memory_store_source(&test->store)};
     assert_ok(world_restore(&test->world, &failure));
     world_publish(&test->world);
-}
-
-static void store_edit(TestWorld *test, Edit edit)
-{
-    VEC_EACH (stored, &test->operations)
-        if (stored->sequence == edit.sequence && stored->body.data) {
-            *stored = edit;
-            return;
-        }
-    VEC_PUSH(&scratch, &test->operations, edit);
 }
 
 static int run(TestWorld *test, Write write)
@@ -46,12 +18,7 @@ static int run(TestWorld *test, Write write)
         world_abandon(&write);
         return error_set(&failure, ERROR_STORE, "the store is full");
     }
-    VEC_EACH (blob, &write.blobs)
-        map_at(&scratch, &test->blobs, blob->digest)->pointer = &blob->data;
-    VEC_EACH (edit, &write.edits)
-        store_edit(test, *edit);
-    world_accept(&write);
-    world_publish(&test->world);
+    memory_store_commit(&test->store, &write);
     return 0;
 }
 

@@ -3,12 +3,11 @@
 
 #include "unit.h"
 
-#include "world.h"
+#include "memory_store.h"
 
 typedef struct {
     World world;
-    EditList operations;
-    Map blobs;
+    MemoryStore store;
     size_t byte_limit;  /* for the next writes */
     bool store_is_full; /* the next writes are abandoned after they are prepared */
 } TestWorld;

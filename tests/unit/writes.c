@@ -64,7 +64,7 @@ TEST(a_batch_that_meets_the_quota_at_any_byte_leaves_nothing)
             ck_assert_uint_gt(room, 0);
             break;
         }
-        assert_fails(r, ERROR_LIMIT, "segment bytes");
+        assert_fails(r, ERROR_LIMIT, "segment_bytes");
     }
     world_close(&test.world);
 }
@@ -83,12 +83,12 @@ TEST(a_world_over_its_quota_can_still_shrink)
 TEST(an_operation_that_this_release_cannot_apply_is_kept_and_skipped)
 {
     open_with_a_class();
-    VEC_PUSH(&scratch, &test.operations, {2, BYTES("\x81\xa2op\xa8teleport")});
+    VEC_PUSH(&scratch, &test.store.operations, {2, BYTES("\x81\xa2op\xa8teleport")});
     world_close(&test.world);
     assert_ok(register_category("/Extra", 2));
     assert_ok(test_world_change(&test, "unregister", MAP_OF({"image", value_text("Extra")})));
     ck_assert_uint_eq(test.world.loader->skipped.count, 1);
     ck_assert_ptr_nonnull(strstr(test.world.loader->skipped.items[0].reason, "teleport"));
-    ck_assert_ptr_nonnull(test.operations.items[1].body.data);
+    ck_assert_ptr_nonnull(test.store.operations.items[1].body.data);
     world_close(&test.world);
 }
