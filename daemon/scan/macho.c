@@ -124,7 +124,7 @@ static void read_section(Arena *arena, MachO *macho, const View *header)
     if (macho->kind == PACK_KIND_OBJECTS)
         section.relocations = view_extent(&macho->file, view_u32(header, rest + 8),
                                           view_u32(header, rest + 12) * UINT64_C(8), "its relocations");
-    if (macho->cpu == CPU_X86 && text_equal(section.segment, "__OBJC"))
+    if (macho->cpu == CPU_X86 && text_equal(section.segment, "__OBJC") && !text_equal(section.name, "__image_info"))
         guard_fail(header->guard, ERROR_REFUSED,
                    "is for the legacy Objective-C runtime of i386 macOS; use an x86_64 or arm64 build");
     VEC_PUSH(arena, &macho->sections, section);
@@ -305,4 +305,11 @@ Symbol macho_symbol(const MachO *macho, uint32_t index)
 bool section_is_objc(const Section *section, const char *name)
 {
     return text_equal(section->name, name) && text_starts_with(section->segment, "__DATA");
+}
+
+bool section_is_image_info(const MachO *macho, const Section *section)
+{
+    return section_is_objc(section, "__objc_imageinfo") ||
+           (macho->kind == PACK_KIND_OBJECTS && text_equal(section->segment, "__OBJC") &&
+            text_equal(section->name, "__image_info"));
 }

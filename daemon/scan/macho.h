@@ -76,3 +76,5 @@ static inline bool symbol_is_defined(Symbol symbol)
 
 /* Whether it is the runtime's section of this name, which can be in any __DATA* segment. */
 bool section_is_objc(const Section *section, const char *name);
+/* Some i386 simulator objects have the legacy runtime's name for it, which the linker then corrects. */
+bool section_is_image_info(const MachO *macho, const Section *section);

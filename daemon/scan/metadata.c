@@ -204,20 +204,20 @@ static void add_message(Reader *reader, uint64_t entry, PackWords *list)
     reader->image->pack.message_refs += list->count - before;
 }
 
-static bool enter_file(Reader *reader, const MachO *macho)
+static void enter_file(Reader *reader, const MachO *macho)
 {
     Image *image = reader->image;
     image->guard->subject = macho->name;
     reader->member = member_at(image, macho->slide);
+    reader->image_info = 0;
     guard_spend(image->guard, macho->sections.count);
     VEC_EACH (section, &macho->sections)
-        if (section_is_objc(section, "__objc_imageinfo")) {
+        if (section_is_image_info(macho, section)) {
             View info = image_view(image, section->address, 8, "its image info");
             reader->image_info = view_u32(&info, 4);
             image->pack.flags |= PACK_IMAGE_OBJC;
-            return true;
+            return;
         }
-    return false;
 }
 
 static uint64_t count_entries(Image *image, const Section *section, uint64_t entry_size)
@@ -234,8 +234,7 @@ static void read_sections(Reader *reader, const char *name, uint32_t entry_words
     Image *image = reader->image;
     uint64_t entry_size = (uint64_t)entry_words * image->word_size;
     VEC_EACH (macho, &image->files) {
-        if (!enter_file(reader, macho))
-            continue;
+        enter_file(reader, macho);
         VEC_EACH (section, &macho->sections) {
             if (!section_is_objc(section, name))
                 continue;
@@ -248,7 +247,6 @@ static void read_sections(Reader *reader, const char *name, uint32_t entry_words
 static void read_initializers(Reader *reader, const MachO *macho)
 {
     Image *image = reader->image;
-    enter_file(reader, macho);
     if (macho->init_routine)
         VEC_PUSH(image->arena, &image->pack.initializers, {macho->init_routine, 0, reader->member});
     VEC_EACH (section, &macho->sections) {
@@ -324,12 +322,10 @@ static void refuse_superclass_cycles(Image *image)
         }
 }
 
-void metadata_read(Image *image)
+static void read_lists(Reader *reader)
 {
-    PackImage *pack = &image->pack;
-    Reader *reader = ARENA_NEW(image->arena, Reader);
-    reader->image = reader->lists.image = image;
-    name_pool_fill(&reader->lists.names, image);
+    PackImage *pack = &reader->image->pack;
+    name_pool_fill(&reader->lists.names, reader->image);
     read_sections(reader, "__objc_protolist", 1, add_protocol, NULL);
     read_sections(reader, "__objc_classlist", 1, add_class, &pack->class_list);
     read_sections(reader, "__objc_nlclslist", 1, add_class, &pack->nonlazy_class_list);
@@ -338,8 +334,19 @@ void metadata_read(Image *image)
     read_sections(reader, "__objc_nlcatlist", 1, add_category, &pack->nonlazy_category_list);
     read_sections(reader, "__objc_selrefs", 1, add_selector, &pack->selector_refs);
     read_sections(reader, "__objc_msgrefs", 2, add_message, &pack->selector_refs);
-    VEC_EACH (macho, &image->files)
+}
+
+/* The runtime reads no list of an image without image info. Among object files, any one's gives the image its own. */
+void metadata_read(Image *image)
+{
+    Reader *reader = ARENA_NEW(image->arena, Reader);
+    reader->image = reader->lists.image = image;
+    VEC_EACH (macho, &image->files) {
+        enter_file(reader, macho);
         read_initializers(reader, macho);
+    }
+    if (image->pack.flags & PACK_IMAGE_OBJC)
+        read_lists(reader);
     read_new_classes(reader);
     exports_each(image, add_export, reader);
     read_new_classes(reader);

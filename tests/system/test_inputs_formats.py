@@ -90,6 +90,27 @@ def test_object_file_reads_as_its_linked_image(tools, objcctl, arch, word_size):
     assert_is_sampler(objcctl, word_size)
 
 
+def renamed(data, old, new):
+    """Each name is a segment's and a section's."""
+    headers = [b"".join(part.encode().ljust(16, b"\0") for part in reversed(name.split(","))) for name in (old, new)]
+    assert headers[0] in data
+    return data.replace(*headers)
+
+
+def test_simulator_object_may_give_its_image_info_the_legacy_name(tools, objcctl):
+    path = tools.object("Sampler.o", SOURCE, arch="i386")
+    path.write_bytes(renamed(path.read_bytes(), "__DATA,__objc_imageinfo", "__OBJC,__image_info"))
+    objcctl("register", "--base", "none", path)
+    assert_is_sampler(objcctl, 4)
+
+
+def test_image_info_is_needed_once_for_each_image_not_each_object(tools, sandbox):
+    sale = tools.object("Sale.o", category("Sale"))
+    sale.write_bytes(renamed(sale.read_bytes(), "__DATA,__objc_imageinfo", "__DATA,__other"))
+    assert scan(sandbox, sale).table("categories") == []
+    assert scan(sandbox, sale, tools.object("Tax.o", category("Tax"))).column("categories", "name") == ["Sale", "Tax"]
+
+
 @pytest.mark.parametrize("fat64", [False, True])
 def test_fat_file_gives_the_slice_itself(tools, sandbox, fat64):
     slices = {arch: tools.dylib(f"{arch}/Kit", SOURCE, arch=arch) for arch in ("x86_64", "arm64", "arm64_32")}
