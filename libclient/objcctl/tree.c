@@ -54,8 +54,8 @@ static void add_orders(Arena *arena, ValueList *images)
     VEC_EACH (row, images) {
         if (value_get_bool(*row, "linked"))
             VEC_PUSH(arena, &linked, row);
-        *row = value_merge(arena, *row,
-                           MAP_OF({"read", value_number(linked.count)}, {"order", value_text("not loaded")}));
+        *row =
+            value_merge(arena, *row, MAP_OF({"read", value_number(linked.count)}, {"order", value_text("not loaded")}));
     }
     VEC_SORT(&linked, compare_initializer_order);
     for (uint32_t i = 0; i < linked.count; i++) {
@@ -176,7 +176,8 @@ static void dot_image(Arena *arena, Value row)
     VEC_EACH (library, &libraries) {
         const char *target = value_get_text(*library, "image");
         if (!target)
-            dot_node(arena, target = format_field(arena, *library, "name"), "missing", value_get_bool(*library, "weak") ? COLOUR_ABSENT : COLOUR_WRONG);
+            dot_node(arena, target = format_field(arena, *library, "name"), "missing",
+                     value_get_bool(*library, "weak") ? COLOUR_ABSENT : COLOUR_WRONG);
         dot_edge(arena, name, target, describe_link(*library));
     }
 }
