@@ -66,7 +66,9 @@ __attribute__((flatten)) objcd_imp objcd_lookup_name(objcd_snapshot *snapshot, o
     HashedMessage message =
         message_hash(world, (Message){side == OBJCD_CLASS, bytes_of(class_name), bytes_of(selector)});
     message_prefetch_names(world, &message);
-    return cache_get(snapshot, message_receiver(world, &message), message_selector(world, &message));
+    Receiver receiver = message_receiver(world, &message);
+    __builtin_prefetch(world->base + receiver);
+    return cache_get(snapshot, receiver, message_selector(world, &message));
 }
 
 void objcd_describe(const objcd_snapshot *snapshot, objcd_class cls, objcd_selector selector,
