@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from harness import BIN, RpcClient
+from harness import BIN, RpcClient, is_sanitized
 from harness.packages import (
     NOBODY,
     NODE_PACKAGE,
@@ -38,6 +38,8 @@ await connect({ socket: GIVEN, start: !NO_START })
     .then((status) => console.log(status.socket), (error) => console.log(error.code, error.message));
 """
 README_OUTPUT = "Cart(Debug) in Shop\nerror duplicate-class Logger\n"
+
+packaging = pytest.mark.skipif(is_sanitized(), reason="slow, and the same in every build")
 
 
 @pytest.fixture(params=["python", "node"])
@@ -106,6 +108,7 @@ def test_refuses_a_folder_under_tmp_that_someone_else_made(probe):
         os.rmdir(folder)
 
 
+@packaging
 def test_the_wheel_runs_the_readmes_example(sandbox, tmp_path):
     source = shutil.copytree(PYTHON_PACKAGE, tmp_path / "source")
     sandbox.run(sys.executable, "-m", "build", "--no-isolation", "--wheel", "--outdir", tmp_path, source)
@@ -119,6 +122,7 @@ def test_the_wheel_runs_the_readmes_example(sandbox, tmp_path):
     assert sandbox.run(python, "-c", example, cwd=tmp_path, env={"PATH": WITH_OBJCD}).out.startswith(README_OUTPUT)
 
 
+@packaging
 def test_the_npm_tarball_runs_the_readmes_example(sandbox, tmp_path):
     install_node_modules(sandbox)
     packed = npm(

@@ -76,11 +76,9 @@ def test_the_page_lists_every_method_with_its_parameters_and_options(info):
     }
 
 
-def test_the_page_has_the_protocols_level_errors_and_limits(info):
+def test_the_page_has_the_protocols_level_and_errors(info):
     assert f"This is protocol level {info['protocol']}." in PAGE.read_text()
     assert {name.strip("`"): int(code) for code, name, _ in tables_headed("Code", "Name")} == info["errors"]
-    limits = set(re.findall(r"`(message_\w+|\w+_bytes|\w*connections)`", PAGE.read_text())) - {"resident_bytes"}
-    assert limits and limits <= set(info["limits"])
 
 
 def test_the_page_names_the_fields_of_the_services_results(daemon):

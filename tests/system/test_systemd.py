@@ -1,6 +1,7 @@
 """The units as they are installed. None of this needs a running systemd."""
 
 import re
+import shlex
 import subprocess
 
 import pytest
@@ -15,6 +16,10 @@ def prefix(sandbox):
     folder = sandbox.folder / "100% odd prefix"
     sandbox.run(program("cmake"), "--install", BIN.parent, "--prefix", folder)
     return folder
+
+
+def answers(sandbox):
+    return sandbox.run("objcctl", "--socket", sandbox.socket, "status", status=None).status == 0
 
 
 def analyze(sandbox, *arguments):
@@ -32,18 +37,30 @@ def test_system_service_is_rated_at_most_2(sandbox, prefix):
     analyze(sandbox, "security", "--offline=true", "--threshold=20", prefix / FOLDERS["system"] / "objcd.service")
 
 
+def test_system_service_runs_as_systemd_would_run_it(sandbox, prefix):
+    """By socket activation, with no environment, and with the linked state folder that DynamicUser= makes."""
+    unit = (prefix / FOLDERS["system"] / "objcd.service").read_text()
+    line = re.search(r"^ExecStart=(.*)", unit, re.M)[1].replace("%S", str(sandbox.folder)).replace("%%", "%")
+    sandbox.state.mkdir()
+    (sandbox.folder / "objcd").symlink_to(sandbox.state)
+    command = [program("systemd-socket-activate"), "--listen", sandbox.socket, *shlex.split(line)]
+    with subprocess.Popen(command, env={}, umask=0o077) as service:
+        try:
+            wait_until(lambda: answers(sandbox), "objcd")
+            sandbox.run("objcctl", "--socket", sandbox.socket, "allocate-class", "Root")
+        finally:
+            service.terminate()
+    assert service.returncode == 0
+    assert (sandbox.state / "lock").exists()
+    assert sandbox.socket.is_socket()  # it is systemd's, for the next start
+
+
 def allowed_calls(sandbox, unit):
-    groups = {
-        group[0]: group[1:]
-        for group in map(str.split, re.sub(r"#.*", "", analyze(sandbox, "syscall-filter").out).split("\n@"))
-    }
+    listing = re.sub(r"#.*", "", analyze(sandbox, "syscall-filter").out)
+    groups = {name: members.split() for name, members in re.findall(r"^(@\S+)\n((?: .*\n)*)", listing, re.M)}
 
     def expand(names):
-        return {
-            call
-            for name in names
-            for call in (expand(groups.get(name[1:]) or groups[name]) if name[0] == "@" else [name])
-        }
+        return {call for name in names for call in (expand(groups[name]) if name in groups else [name])}
 
     allowed = set()
     for denied, names in re.findall(r"^SystemCallFilter=(~?)(.*)", unit.read_text(), re.M):
@@ -59,9 +76,7 @@ def test_objcd_and_its_scanner_stay_within_the_units_filters(sandbox, prefix, to
         [program("strace"), "-f", "-o", trace, prefix / "bin" / "objcd"], env=sandbox.environment()
     ) as traced:
         try:
-            wait_until(
-                lambda: sandbox.run("objcctl", "--socket", sandbox.socket, "status", status=None).status == 0, "objcd"
-            )
+            wait_until(lambda: answers(sandbox), "objcd")
             with RpcClient(sandbox.socket) as client:
                 client.call("register", "default", {"paths": [kit]})
                 for method, *params in ["open_segment"], ["check"], ["unregister", "Kit"]:

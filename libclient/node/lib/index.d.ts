@@ -106,7 +106,7 @@ export interface World {
 
     /** Which method "-[Cart total]" reaches. With `all`, also what it shadows and why it won. */
     resolve(query: Name, options?: { all?: boolean }): Promise<results.Resolution>;
-    /** The answers are in the order of the queries, and all from one generation. */
+    /** The answers are in the order of the queries, and all from one generation. One call takes about 260,000. */
     resolveMany(queries: readonly Name[], options?: { all?: boolean }): Promise<results.Resolution[]>;
 
     /** In read order. */

@@ -35,7 +35,7 @@ class Questions(abc.ABC):
         return self.resolve_many([query], all=all)[0]
 
     def resolve_many(self, queries: Iterable[str], *, all: bool = False) -> list[results.Resolution]:
-        """The answers are in the order of the queries, and all from one generation."""
+        """The answers are in the order of the queries, and all from one generation. A socket takes about 260,000."""
         return self._ask(results.Resolution, "resolve_many", {"queries": listed(queries)}, all=all)
 
     def images(self, *, offset: int = 0, limit: int | None = None) -> list[results.Image]:
