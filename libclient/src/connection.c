@@ -4,6 +4,8 @@
 #include "lifeline.h"
 #include "methods.h"
 
+#include <inttypes.h>
+
 static int connect_stream(Connection *connection, unsigned flags, Error *error)
 {
     Destination destination = connection->destination;
@@ -84,7 +86,7 @@ int connection_request(Connection *connection, Arena *arena, const char *method,
         bool ended = connection->stream.ended, discarded = connection->stream.discarded;
         connection_close(connection);
         if (writes && !discarded)
-            return error_set(error, -r, "%s before it answered %s, which was applied either whole or not at all",
+            return error_set(error, ERROR_CONNECTION, "%s; %s got no answer, and was applied whole or not at all",
                              error->message, method);
         if (!ended || !may_repeat)
             return r;
@@ -120,6 +122,9 @@ int connection_scan(Connection *connection, Arena *arena, const char *world, con
 int connection_register_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options,
                              Value *result, Error *error)
 {
+    *result = NIL;
+    if (pack.size > LIMIT_PACK_BYTES)
+        return error_set(error, ERROR_LIMIT, "the pack is over the limit of %" PRIu64 " MiB", LIMIT_PACK_BYTES / MIB);
     /* The search has happened, and objcd would refuse its folders if they were relative. */
     Value given =
         MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL});

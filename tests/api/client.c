@@ -70,6 +70,7 @@ START_TEST(data_and_packs_register_as_paths_do)
     check_winner(NULL, "-[Cart total]", "--memory");
     FAILS(objcd_register_data(client, NULL, "short", data, 100, NULL, NULL, &error), OBJCD_ERROR_INPUT, "short");
     FAILS(objcd_register_pack(client, NULL, data, size, NULL, NULL, &error), OBJCD_ERROR_INPUT, "pack");
+    FAILS(objcd_register_pack(client, NULL, data, SIZE_MAX, NULL, NULL, &error), OBJCD_ERROR_LIMIT, "limit");
     OK(objcd_drop(client, NULL, &error));
     data = map_file("Shop.pack", &size);
     OK(objcd_register_pack(client, NULL, data, size, NULL, NULL, &error));
