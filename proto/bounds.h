@@ -16,7 +16,7 @@
 #define LIMIT_PACK_ELEMENTS (4 * MIB)
 #define LIMIT_BATCH_IMAGES (16 * KIB)
 
-#define LIMIT_REQUEST_MEMORY (32 * MIB) /* for one decoded request, apart from its binary data */
+#define LIMIT_REQUEST_MEMORY (16 * MIB) /* for one decoded request, apart from its binary data */
 #define LIMIT_WORLD_NAME_BYTES 255
 #define LIMIT_QUEUED_REPLY_BYTES MIB /* above this, objcd reads no more from the connection */
 #define LIMIT_SUBSCRIPTIONS 256      /* of one connection */

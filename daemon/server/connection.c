@@ -82,7 +82,8 @@ void connection_check(Connection *connection)
 static bool takes_requests(const Connection *connection)
 {
     return !connection->job && !connection->ended && !connection->closed && !connection->passing &&
-           !connection->server->stopping && output_size(connection) < LIMIT_QUEUED_REPLY_BYTES;
+           !connection->server->stopping && !(connection->tail && connection->tail->spool.failure) &&
+           output_size(connection) < LIMIT_QUEUED_REPLY_BYTES;
 }
 
 void connection_update(Connection *connection)
@@ -120,7 +121,8 @@ static void refuse_stream(Connection *connection, Bytes latest, const Error *err
 {
     Bytes start = {0};
     spool_truncate(&connection->message, spool_size(&connection->message));
-    spool_view(&connection->message, &start, &(Error){0});
+    Error ignored;
+    spool_view(&connection->message, &start, &ignored);
     reply_error(connection, request_peek_id(start, latest), error);
     spool_free(&connection->message);
     connection->ended = true;

@@ -68,7 +68,8 @@ void detached_report(int fd, const char *socket, const Error *error)
 void detached_open_log(const Startup *startup)
 {
     Path path;
-    if (path_format(&path, &(Error){0}, "%s/log", startup->state_dir.text) < 0)
+    Error ignored;
+    if (path_format(&path, &ignored, "%s/log", startup->state_dir.text) < 0)
         return;
     int fd = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0)

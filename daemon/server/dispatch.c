@@ -62,7 +62,7 @@ void reply_for_job(Job *job)
 
 Value request_peek_id(Bytes first, Bytes second)
 {
-    uint8_t start[sizeof REQUEST_START + 1 + sizeof(uint64_t)];
+    uint8_t start[sizeof REQUEST_START + 1 + sizeof(uint64_t)] = {0};
     size_t size = 0;
     for (; size < sizeof start && size < first.size + second.size; size++)
         start[size] =

@@ -69,10 +69,10 @@ static uint32_t list_events(Arena *arena, const Transition *transition, EventLis
                                     {"arguments", transition->arguments})});
         return 0;
     }
-    Images gone = images_only_in(arena, transition->before, transition->after);
+    Images gone = transition->before ? images_only_in(arena, transition->before, transition->after) : (Images){0};
     Images come = images_only_in(arena, transition->after, transition->before);
-    for (uint32_t i = gone.count; i-- > 0;)
-        VEC_PUSH(arena, events, image_event(arena, "unmap", transition->before, gone.items[i]));
+    for (uint32_t i = gone.count; i > 0; i--)
+        VEC_PUSH(arena, events, image_event(arena, "unmap", transition->before, gone.items[i - 1]));
     for (uint32_t start = 0, end = 0; start < come.count; start = end) {
         for (; end < come.count && come.items[end]->batch == come.items[start]->batch; end++)
             VEC_PUSH(arena, events, image_event(arena, "map", transition->after, come.items[end]));
@@ -135,14 +135,14 @@ int events_subscribe(Request *request)
     uint64_t generation = now.commit ? now.commit->generation : 0;
 
     Subscription *subscription;
-    TAILQ_FOREACH(subscription, &request->server->subscriptions, link)
-    if (subscription->connection == connection && world_name_equal(&subscription->world, &name))
-        return error_set(request->error, ERROR_REFUSED, "this connection has subscribed to %s already", text);
+    TAILQ_FOREACH (subscription, &request->server->subscriptions, link)
+        if (subscription->connection == connection && world_name_equal(&subscription->world, &name))
+            return error_set(request->error, ERROR_REFUSED, "this connection has subscribed to %s already", text);
     if (connection->subscription_count == LIMIT_SUBSCRIPTIONS)
         return error_set(request->error, ERROR_LIMIT, "over the limit of %d subscriptions on one connection",
                          LIMIT_SUBSCRIPTIONS);
     EventList events = {0};
-    uint32_t images = list_events(request->arena, &(Transition){.after = now.commit ? &now : NULL}, &events);
+    uint32_t images = now.commit ? list_events(request->arena, &(Transition){.after = &now}, &events) : 0;
     r = reply(request, MAP_OF({"world", value_text(world_name_for(request->arena, &name, connection->user))},
                               {"generation", value_number(generation)}, {"images", value_number(images)}));
     if (r < 0)

@@ -9,7 +9,7 @@
 
 typedef struct {
     const WorldName *world;
-    const Snapshot *before, *after; /* NULL where the world does not exist */
+    const Snapshot *before, *after; /* `before` is NULL for a new world */
     uint64_t generation;
     const char *operation; /* of a run-time change; else NULL */
     Value arguments;

@@ -42,6 +42,7 @@ Job *job_new(Request *request, size_t size)
     job->method = request->method;
     job->id = request->id;
     job->message = message;
+    job->heavy = request->arena->size > MIB;
     job->result = SPOOL_OF(job->user);
     connection->job = job;
     return job;
@@ -107,8 +108,11 @@ static bool may_start(const Lane *lane, const Job *job)
 {
     unsigned own = 0;
     const Job *running;
-    TAILQ_FOREACH(running, &lane->running, link)
-    own += running->user == job->user;
+    TAILQ_FOREACH (running, &lane->running, link) {
+        own += running->user == job->user;
+        if (running->user == job->user && running->heavy && job->heavy)
+            return false;
+    }
     return own < WIDTHS[job->lane].user_threads;
 }
 
@@ -161,7 +165,7 @@ void lanes_cancel(Server *server)
 {
     for (int i = 0; i < LANE_COUNT; i++) {
         Job *job;
-        TAILQ_FOREACH(job, &server->lanes[i].running, link)
-        atomic_store(&job->cancelled, true);
+        TAILQ_FOREACH (job, &server->lanes[i].running, link)
+            atomic_store(&job->cancelled, true);
     }
 }

@@ -48,6 +48,7 @@ struct Job {
     uint64_t id;
     /* A job that waits keeps only the message, which is under a budget, and decodes it again when it runs. */
     Spool message;
+    bool heavy; /* decoding it takes much memory, so a user has one such job running in a lane */
     Value arguments;
     Arena arena;
 

@@ -28,6 +28,7 @@ void log_line(int priority, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line.text, sizeof line.text, format, arguments);
     va_end(arguments);
-    arena_run(&line.arena, print, &line, &(Error){0});
+    Error ignored;
+    arena_run(&line.arena, print, &line, &ignored);
     arena_free(&line.arena);
 }

@@ -99,6 +99,9 @@ static uint64_t prepare_process(void)
     umask(077);
     /* The workers take turns at the same jobs, so a heap for each would only multiply what lies free. */
     mallopt(M_ARENA_MAX, 2);
+    /* Left to itself, glibc learns to keep ever larger blocks in the heap, where spools would leave resident holes. */
+    mallopt(M_MMAP_THRESHOLD, 2 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 8 * MIB);
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;

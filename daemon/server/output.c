@@ -118,13 +118,13 @@ static ssize_t send_with_descriptors(Connection *connection, Outgoing *outgoing)
     return sent;
 }
 
+/* A spool that failed ends in part of a message, so the stream cannot go on. */
 bool output_flush(Connection *connection)
 {
     while (connection->tail) {
         Outgoing *first = STAILQ_FIRST(&connection->output);
-        if (first->spool.failure) {
-            Error error;
-            spool_check(&first->spool, &error);
+        Error error;
+        if (spool_check(&first->spool, &error) < 0 || spool_check(&connection->tail->spool, &error) < 0) {
             log_line(LOG_WARNING, "closed the connection of pid %d: %s", connection->pid, error.message);
             connection_close(connection);
             break;

@@ -99,9 +99,9 @@ Value quotas_describe(Arena *arena, const Quotas *quotas)
 
 int user_get(UserList *users, Quotas *quotas, uid_t uid, User **found, Error *error)
 {
-    TAILQ_FOREACH(*found, users, link)
-    if ((*found)->uid == uid)
-        return 0;
+    TAILQ_FOREACH (*found, users, link)
+        if ((*found)->uid == uid)
+            return 0;
     char number[16];
     snprintf(number, sizeof number, "%u", uid);
     const struct passwd *account = getpwuid(uid);
@@ -122,9 +122,9 @@ User *user_find(const UserList *users, const char *name)
     uint64_t uid;
     bool numeric = text_to_number(name, &uid);
     User *user;
-    TAILQ_FOREACH(user, users, link)
-    if (numeric ? user->uid == uid : text_equal(user->name, name))
-        break;
+    TAILQ_FOREACH (user, users, link)
+        if (numeric ? user->uid == uid : text_equal(user->name, name))
+            break;
     return user;
 }
 

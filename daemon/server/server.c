@@ -67,8 +67,8 @@ static void on_tick(uv_timer_t *timer)
 {
     Server *server = timer->data;
     Connection *connection;
-    TAILQ_FOREACH(connection, &server->connections, link)
-    connection_check(connection);
+    TAILQ_FOREACH (connection, &server->connections, link)
+        connection_check(connection);
     if (server->refusals > 1)
         log_line(LOG_WARNING, "refused %u more connections", server->refusals - 1);
     server->refusals = 0;
@@ -152,8 +152,7 @@ static bool has_jobs(const Server *server)
 static void close_connections(Server *server)
 {
     Connection *connection;
-    TAILQ_FOREACH(connection, &server->connections, link)
-    {
+    TAILQ_FOREACH (connection, &server->connections, link) {
         output_flush(connection);
         connection_close(connection);
     }
@@ -171,9 +170,9 @@ bool server_run(Server *server)
     while (server->lanes[LANE_WRITES].running_count || (has_jobs(server) && uv_now(&server->loop) < deadline))
         uv_run(&server->loop, UV_RUN_ONCE);
     const Hosted *hosted;
-    TAILQ_FOREACH(hosted, &server->worlds, link)
-    if (hosted->segment)
-        segment_retire(hosted->segment);
+    TAILQ_FOREACH (hosted, &server->worlds, link)
+        if (hosted->segment)
+            segment_retire(hosted->segment);
     store_close(server->store);
     server->store = NULL;
     startup_release(server->startup);

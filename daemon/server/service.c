@@ -60,9 +60,9 @@ static HostedList readable_worlds(Request *request)
 {
     HostedList worlds = {0};
     const Hosted *hosted;
-    TAILQ_FOREACH(hosted, &request->server->worlds, link)
-    if (hosted_is_readable(hosted, request->connection))
-        VEC_PUSH(request->arena, &worlds, hosted);
+    TAILQ_FOREACH (hosted, &request->server->worlds, link)
+        if (hosted_is_readable(hosted, request->connection))
+            VEC_PUSH(request->arena, &worlds, hosted);
     return worlds;
 }
 

@@ -179,6 +179,8 @@ ssize_t spool_send(const Spool *spool, size_t offset, int socket)
 Spool spool_take(Spool *spool)
 {
     Spool taken = *spool;
+    if (taken.mapping)
+        madvise(taken.mapping, taken.filed, MADV_DONTNEED);
     *spool = SPOOL_OF(taken.user);
     return taken;
 }

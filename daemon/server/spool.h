@@ -38,6 +38,6 @@ void spool_truncate(Spool *spool, size_t size);
 int spool_view(Spool *spool, Bytes *bytes, Error *error);
 /* As send(), from `offset` on. */
 ssize_t spool_send(const Spool *spool, size_t offset, int socket);
-/* Leaves `spool` empty. */
+/* Leaves `spool` empty. What has been read of its file stops being resident, though a view stays good. */
 Spool spool_take(Spool *spool);
 void spool_free(Spool *spool);

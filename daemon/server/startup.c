@@ -36,10 +36,8 @@ int startup_locate(Startup *startup, const char *socket, const char *state_dir, 
         (r = location_address(given.text, &startup->address, error)) < 0 ||
         (r = path_absolute(&startup->socket, given.text, error)) < 0)
         return r;
-    /* A relative path may fit in an address where the absolute one does not. */
-    if (strlen(startup->socket.text) < sizeof startup->address.sun_path)
-        return location_address(startup->socket.text, &startup->address, error);
-    return 0;
+    /* Clients that follow the lock use the absolute path, so that is the one that has to fit. */
+    return location_address(startup->socket.text, &startup->address, error);
 }
 
 /* Makes the folder that holds `file`, and those above it, private to the user. */
@@ -55,24 +53,22 @@ static int make_parents(const char *file, Error *error)
     return r;
 }
 
-/* A listener whose backlog is full is alive too. */
-static bool is_live(const struct sockaddr_un *address)
+/* 0 if something listens there, even with a full backlog; else an errno. */
+static int probe(const struct sockaddr_un *address)
 {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return false;
-    bool live = connect(fd, (const struct sockaddr *)address, sizeof *address) == 0 || errno == EAGAIN;
-    close(fd);
-    return live;
+    int cause = fd < 0 || connect(fd, (const struct sockaddr *)address, sizeof *address) < 0 ? errno : 0;
+    if (fd >= 0)
+        close(fd);
+    return cause == EAGAIN ? 0 : cause;
 }
 
 static bool holder_is_live(const Startup *startup, Path *socket)
 {
-    struct sockaddr_un address = startup->address;
+    struct sockaddr_un address;
+    Error ignored;
     return state_lock_read(startup->state_dir.text, socket) &&
-           (location_address(socket->text, &address, &(Error){0}) == 0 ||
-            !strcmp(socket->text, startup->socket.text)) &&
-           is_live(&address);
+           location_address(socket->text, &address, &ignored) == 0 && probe(&address) == 0;
 }
 
 /* A daemon that has just been killed can seem alive for a moment. A client would try again; a person should not. */
@@ -101,12 +97,14 @@ static int remove_dead_socket(const Startup *startup, Error *error)
         return 0;
     if (!S_ISSOCK(status.st_mode))
         return error_set(error, ERROR_INVALID, "%s exists and is not a socket", path);
-    for (int waited = 0; is_live(&startup->address); waited += RETRY_MS) {
+    int cause;
+    for (int waited = 0; !(cause = probe(&startup->address)); waited += RETRY_MS) {
         if (waited >= 10 * RETRY_MS)
             return error_set(error, ERROR_REFUSED, "another daemon is listening on %s", path);
         usleep(RETRY_MS * 1000);
     }
-    if (errno != ECONNREFUSED || unlink(path) < 0)
+    errno = cause;
+    if (cause != ECONNREFUSED || unlink(path) < 0)
         return errno == ENOENT ? 0 : error_set(error, ERROR_SYSTEM, "cannot replace the socket %s: %m", path);
     return 0;
 }

@@ -153,7 +153,8 @@ void hosted_publish(Server *server, Hosted *hosted)
     hosted->name.owner->segment_bytes += hosted->bytes;
     hosted->skipped = NIL;
     arena_free(&hosted->arena);
-    arena_run(&hosted->arena, note_skipped, hosted, &(Error){0});
+    Error ignored;
+    arena_run(&hosted->arena, note_skipped, hosted, &ignored);
 }
 
 /* For a world that has no operations, this is quick and does not touch the store. */

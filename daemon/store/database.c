@@ -107,11 +107,11 @@ int64_t database_finish(Store *store, sqlite3_stmt *statement)
 
 int database_result(Store *store, Error *error)
 {
-    int code = store->failure.code;
-    if (code)
-        *error = store->failure;
-    store->failure.code = 0;
-    return -code;
+    if (!store->failure.code)
+        return 0;
+    *error = store->failure;
+    memset(&store->failure, 0, sizeof store->failure);
+    return -(int)error->code;
 }
 
 void database_roll_back(Store *store)
@@ -198,6 +198,7 @@ bool store_wants_checkpoint(const Store *store)
 int store_checkpoint(Store *store, Error *error)
 {
     run_script(store, "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(RESTART)");
-    store->log_pages = store->freed = 0;
+    store->log_pages = 0;
+    store->freed = 0;
     return database_result(store, error);
 }

@@ -74,7 +74,7 @@ def test_a_kill_loses_no_acknowledged_write_and_leaves_no_half_of_one(daemon):
 
 def push(client, data):
     """Sends until objcd stops taking more."""
-    client.socket.settimeout(0.05)
+    client.socket.settimeout(0.5 if SOAK else 0.05)
     try:
         for start in range(0, len(data), 65536):
             client.socket.sendall(data[start : start + 65536])
@@ -100,6 +100,11 @@ def send_many_elements(client, chance):
     push(client, msgpack.packb([0, 1, "resolve_many", ["default", ["-[Cart m1]"] * (250000 if SOAK else 20000)]]))
 
 
+def send_much_text(client, chance):
+    query = f"-[Cart {'m' * 3000}]"
+    push(client, msgpack.packb([0, 1, "resolve_many", ["default", [query] * 4500]]) * (3 if SOAK else 1))
+
+
 def send_junk(client, chance):
     push(client, chance.randbytes(100000))
 
@@ -123,6 +128,7 @@ MISDEEDS = [
     never_read_small_replies,
     never_read_large_replies,
     send_many_elements,
+    send_much_text,
     send_junk,
     declare_a_huge_map,
     send_descriptors,

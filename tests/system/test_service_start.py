@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -44,12 +45,26 @@ def test_a_daemon_started_on_demand_is_detached_and_found_through_the_lock(sandb
 
 
 def test_a_daemon_exits_when_idle_but_not_under_a_client(sandbox):
-    sandbox.run("objcd", "--on-demand", "--idle-seconds", "1")
+    sandbox.run("objcd", "--on-demand", "--idle-seconds", "2")
     with RpcClient(sandbox.socket) as client:
         pid = client.call("status")["pid"]
-        client.socket.settimeout(2.2)
+        client.socket.settimeout(3.1)
         with pytest.raises(TimeoutError):
             client.receive()
+        client.socket.settimeout(60)
+        assert client.call("status")["pid"] == pid
+        client.socket.shutdown(socket.SHUT_WR)
+        assert client.socket.recv(1) == b""
+
+    # A client that connects at the very moment when the time is up.
+    time.sleep(0.1)
+    os.kill(pid, signal.SIGSTOP)
+    time.sleep(2.1)
+    with RpcClient(sandbox.socket) as late:
+        os.kill(pid, signal.SIGCONT)
+        assert late.call("status")["pid"] == pid
+        with RpcClient(sandbox.socket) as later:
+            assert later.call("status")["pid"] == pid
     wait_until(lambda: has_ended(pid), "the idle daemon to exit")
     assert not sandbox.socket.exists()
 

@@ -2,12 +2,14 @@
 
 import os
 import random
+import re
+import resource
 import socket
 import threading
 
 import msgpack
 import pytest
-from harness import RpcError, wait_until
+from harness import ROOT, RpcError, wait_until
 from service import INVALID, LIMIT, MIB, NOT_FOUND, UNKNOWN_METHOD
 from service import images, map_segment, open_segment, pack, refusal, register, used
 
@@ -91,7 +93,7 @@ def test_a_stream_that_cannot_be_followed_is_told_why_and_closed(daemon, message
 
 
 def test_a_request_of_too_much_text_is_refused(daemon):
-    assert "request_memory" in refusal(LIMIT, daemon, "resolve_many", "default", ["x" * 60000] * 600)
+    assert "request_memory" in refusal(LIMIT, daemon, "resolve_many", "default", ["x" * 60000] * 300)
     assert images(daemon) == []
 
 
@@ -154,6 +156,17 @@ def test_a_write_past_a_quota_is_refused_and_dropping_makes_room(start_daemon, l
     assert [row["world"] for row in daemon.call("worlds")] == ["default", "first"]
     daemon.call("drop", "first")
     assert daemon.call("register", "second", large, base="none")["changed"]
+
+
+def test_the_table_of_limits_is_the_daemons_own(daemon):
+    units = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
+    table = re.findall(r"^\| `(\w+)` \| ([\d,]+) ?(\w*) \|", (ROOT / "docs/reliability.md").read_text(), re.M)
+    documented = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in table}
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    for name, share in ("connections", files // 2), ("worlds", files // 4):
+        documented[name] = min(documented[name], share)
+    documented["user_connections"] = min(documented["user_connections"], -(-3 * documented["connections"] // 4))
+    assert daemon.call("api_info")["limits"] == documented
 
 
 def test_a_query_past_its_memory_is_refused_by_name(start_daemon):
