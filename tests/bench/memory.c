@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* The first line of a file under /proc that holds this text. */
@@ -53,6 +54,7 @@ void job_bytes_per_method(Bench *bench)
 
 void job_reader_memory(Bench *bench)
 {
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* or the kernel could fill out the model's memory meanwhile */
     model_grow(&bench->model, bench->images);
     QueryList queries = queries_random(bench, bench_scaled(bench, 1000000));
     malloc_trim(0); /* or the reader could be given pages that are counted already */
