@@ -130,6 +130,7 @@ int pack_decode(Arena *arena, Bytes input, Pack *pack, Error *error)
         if (!text_equal(value_get_text(*image, "digest"), pack_digest(arena, data)))
             return damaged(error, "an image does not match its digest");
         VEC_PUSH(arena, &pack->images, data);
+        VEC_PUSH(arena, &pack->digests, value_get_text(*image, "digest"));
     }
     VEC_EACH (process, &processes) {
         if (value_get_list(*process, "placements").count > LIMIT_BATCH_IMAGES)

@@ -37,6 +37,7 @@ typedef struct Pack {
     PackTexts warnings;         /* about files that were passed over; the loader reports missing libraries */
     VEC(PackProcess) processes; /* at least one; the first is the inputs' own, the others their extensions */
     VEC(Bytes) images;          /* each from pack_image_encode() */
+    PackTexts digests;          /* of the images; pack_decode() gives them, and pack_encode() needs none */
 } Pack;
 
 /* Whether a file starts as a pack does, of any version. */

@@ -57,10 +57,9 @@ static int read_images(Registration *registration)
     uint64_t number = value_get_number(write->arguments, "process");
     if (number >= write->pack->processes.count)
         return error_set(write->error, ERROR_INVALID, "the pack has only %u processes", write->pack->processes.count);
-    const char **digests = ARENA_ARRAY(write->arena, const char *, write->pack->images.count);
     VEC_EACH (placement, &write->pack->processes.items[number].placements) {
         Bytes data = write->pack->images.items[placement->image];
-        const char *digest = digests[placement->image] = digests[placement->image] ?: pack_digest(write->arena, data);
+        const char *digest = write->pack->digests.items[placement->image];
         PackImage *pack = map_get(&write->call.decoded, digest).pointer;
         if (!pack) {
             pack = map_at(write->arena, &write->call.decoded, digest)->pointer = ARENA_NEW(write->arena, PackImage);

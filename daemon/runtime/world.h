@@ -40,7 +40,7 @@ typedef struct Write {
     Arena *arena;
     const char *method; /* an RPC method of kind METHOD_WRITE, but for `share` */
     Value arguments;
-    const Pack *pack;  /* for `register` */
+    const Pack *pack;  /* for `register`; from pack_decode() */
     size_t byte_limit; /* on the world's segment, for a write that adds; 0 for none */
 
     /* What world_prepare() gives. With no edits, nothing changed. */

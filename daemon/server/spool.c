@@ -26,13 +26,26 @@ static size_t charged_part(size_t capacity)
     return capacity > FREE_CAPACITY ? capacity - FREE_CAPACITY : 0;
 }
 
+/* A large pack arrives several times as fast in huge pages. */
+static char *reallocate(const Spool *spool, size_t capacity)
+{
+    if (capacity < HUGE_PAGE)
+        return realloc(spool->data, capacity);
+    char *data = huge_malloc(capacity);
+    if (data && spool->data) {
+        memcpy(data, spool->data, spool->buffered);
+        free(spool->data);
+    }
+    return data;
+}
+
 static bool resize(Spool *spool, size_t capacity)
 {
     Quotas *quotas = spool->user->quotas;
     size_t before = charged_part(spool->capacity), after = charged_part(capacity);
     if (after > before && !charge(&quotas->buffered, after - before, quotas->limit[QUOTA_BUFFER_BYTES]))
         return false;
-    char *data = realloc(spool->data, capacity);
+    char *data = reallocate(spool, capacity);
     size_t held = after > before ? after : before;
     if (held)
         atomic_fetch_sub(&quotas->buffered, held - (data ? after : before));

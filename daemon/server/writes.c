@@ -66,7 +66,9 @@ static int read_pack(WriteJob *task)
     Pack *pack = ARENA_NEW(&job->arena, Pack);
     task->write.pack = pack;
     int r = bytes.data ? 0 : spool_view(&task->scanned, &bytes, &job->error);
-    return r < 0 ? r : pack_decode(&job->arena, bytes, pack, &job->error);
+    if (r == 0 && (r = pack_decode(&job->arena, bytes, pack, &job->error)) == 0 && !is_temporary(task))
+        store_begin_early(task->hosted->store, task->stored.owner, pack);
+    return r;
 }
 
 static int commit(WriteJob *task, Store *store)
@@ -133,6 +135,8 @@ static int run_write(Job *job)
 {
     WriteJob *task = (WriteJob *)job;
     int r = arena_run(&job->arena, prepare_and_commit, task, &job->error);
+    if (task->write.pack && !task->committed)
+        store_abandon(task->hosted->store);
     if (task->write.world)
         (r < 0 ? world_abandon : world_accept)(&task->write);
     return r;

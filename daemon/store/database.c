@@ -48,7 +48,8 @@ static void check(Store *store, int status)
     else if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && (errno = sqlite3_system_errno(store->db)))
         error_format(&store->failure, ERROR_STORE, "%s: %s: %m", store->name, sqlite3_errstr(status));
     else
-        error_format(&store->failure, ERROR_STORE, "%s: %s", store->name, sqlite3_errmsg(store->db));
+        error_format(&store->failure, ERROR_STORE, "%s: %s", store->name,
+                     status == sqlite3_errcode(store->db) ? sqlite3_errmsg(store->db) : sqlite3_errstr(status));
 }
 
 static void run_script(Store *store, const char *sql)
@@ -112,6 +113,17 @@ int database_result(Store *store, Error *error)
     *error = store->failure;
     memset(&store->failure, 0, sizeof store->failure);
     return -(int)error->code;
+}
+
+void database_sync_so_far(Store *store)
+{
+    sqlite3_file *log = NULL;
+    if (!store->failure.code)
+        check(store, sqlite3_db_cacheflush(store->db));
+    if (!store->failure.code)
+        check(store, sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log));
+    if (log && log->pMethods && log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+        error_format(&store->failure, ERROR_STORE, "%s: cannot sync its log: %m", store->name);
 }
 
 void database_roll_back(Store *store)

@@ -4,6 +4,7 @@
 #include "store.h"
 #include "value.h"
 
+#include <pthread.h>
 #include <sqlite3.h>
 
 enum { MOST_STATEMENTS = 32 };
@@ -15,6 +16,11 @@ struct Store {
         const char *sql;
         sqlite3_stmt *prepared;
     } statements[MOST_STATEMENTS];
+    struct {
+        const Pack *pack; /* while it is not NULL, the rest of the store is the thread's */
+        uint32_t owner;
+        pthread_t thread;
+    } early;
     bool written;
     int log_pages;
     int64_t freed;  /* bytes, net, since the last checkpoint */
@@ -32,6 +38,8 @@ int64_t database_finish(Store *store, sqlite3_stmt *statement);
 int database_result(Store *store, Error *error);
 void database_report_damage(Store *store, const char *what);
 /* Undoes the transaction in progress, or one whose commit failed. */
+/* Puts what the transaction has written on disk, uncommitted, so that its commit has little left to wait for. */
+void database_sync_so_far(Store *store);
 void database_roll_back(Store *store);
 
 #define SQL_ROWS(store, sql, ...) \

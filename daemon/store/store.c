@@ -4,6 +4,13 @@
 
 #include <inttypes.h>
 
+static void wait_for_early_start(Store *store)
+{
+    if (store->early.pack)
+        pthread_join(store->early.thread, NULL);
+    store->early.pack = NULL;
+}
+
 static Bytes column_bytes(Arena *arena, sqlite3_stmt *row, int column)
 {
     const void *data = sqlite3_column_blob(row, column);
@@ -40,6 +47,7 @@ int store_read_worlds(Store *store, Arena *arena, StoredWorldList *worlds, Error
 int store_read_operations(Store *store, Arena *arena, const StoredWorld *world, StoredOperationList *operations,
                           Error *error)
 {
+    wait_for_early_start(store);
     sqlite3_stmt *row = SQL_ROWS(
         store, "SELECT sequence, checksum, body FROM operations WHERE world = ? ORDER BY sequence", id_of(world));
     while (database_step(store, row)) {
@@ -55,6 +63,7 @@ int store_read_operations(Store *store, Arena *arena, const StoredWorld *world, 
 int store_read_blob(Store *store, Arena *arena, uint32_t owner, const char *digest, Bytes *blob, Error *error)
 {
     *blob = (Bytes){0};
+    wait_for_early_start(store);
     sqlite3_stmt *row = SQL_ROWS(store, "SELECT data FROM blobs WHERE owner = ? AND digest = ?", value_number(owner),
                                  value_text(digest));
     while (database_step(store, row))
@@ -76,10 +85,51 @@ int store_read_usage(Store *store, uint32_t owner, uint64_t *bytes, Error *error
     return database_result(store, error);
 }
 
-void store_begin(Store *store)
+static void begin(Store *store)
 {
     store->growth = 0;
     SQL_PLAIN(store, "BEGIN IMMEDIATE");
+}
+
+void store_begin(Store *store)
+{
+    wait_for_early_start(store);
+    if (sqlite3_get_autocommit(store->db))
+        begin(store);
+}
+
+static void *put_pack(void *context)
+{
+    Store *store = context;
+    const Pack *pack = store->early.pack;
+    begin(store);
+    for (uint32_t i = 0; i < pack->images.count; i++)
+        store_put_blob(store, store->early.owner, pack->digests.items[i], pack->images.items[i]);
+    if (store->growth)
+        database_sync_so_far(store);
+    return NULL;
+}
+
+void store_begin_early(Store *store, uint32_t owner, const Pack *pack)
+{
+    enum { WORTH_A_THREAD = 512 * 1024 };
+    size_t bytes = 0;
+    VEC_EACH (image, &pack->images)
+        bytes += image->size;
+    /* Only one process of a pack is registered, so the others' images would be written in vain. */
+    if (bytes < WORTH_A_THREAD || pack->processes.count > 1)
+        return;
+    store->early.owner = owner;
+    store->early.pack = pack;
+    if (pthread_create(&store->early.thread, NULL, put_pack, store) != 0)
+        store->early.pack = NULL;
+}
+
+void store_abandon(Store *store)
+{
+    wait_for_early_start(store);
+    store->failure.code = 0;
+    database_roll_back(store);
 }
 
 void store_put_world(Store *store, StoredWorld *world)

@@ -43,6 +43,13 @@ int store_read_usage(Store *store, uint32_t owner, uint64_t *bytes, Error *error
  * Blobs are not shared between users, since a digest can be forged.
  */
 void store_begin(Store *store);
+/*
+ * Begins the transaction ahead of store_begin(), and puts a large pack's images on disk from another thread while the
+ * caller loads them. The pack must last until store_commit() or store_abandon(). Reads wait for that thread.
+ */
+void store_begin_early(Store *store, uint32_t owner, const Pack *pack);
+/* Ends a transaction that is not to be committed, if there is one. */
+void store_abandon(Store *store);
 /* Gives a new world its id. */
 void store_put_world(Store *store, StoredWorld *world);
 /* Its operations must have been deleted. */

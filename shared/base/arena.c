@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024, HUGE_PAGE = 2 * 1024 * 1024 };
+enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024 };
 enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
 
 /* An exact malloc for each allocation lets ASan see overruns. */
@@ -63,15 +63,20 @@ static void charge(Arena *arena, size_t size)
         unwind(arena, OVER_LIMIT);
 }
 
-/* Faults on small pages are half of what a large image costs, so a large chunk asks for huge ones. */
+void *huge_malloc(size_t size)
+{
+    size_t huge = (size + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
+    void *memory = NULL;
+    if (!huge || IS_SANITIZED)
+        return malloc(size);
+    if (posix_memalign(&memory, HUGE_PAGE, huge > size ? huge : size) == 0)
+        madvise(memory, huge, MADV_HUGEPAGE);
+    return memory;
+}
+
 static ArenaChunk *allocate_chunk(Arena *arena, size_t size)
 {
-    size_t bytes = sizeof(ArenaChunk) + size, huge = (bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
-    void *chunk = NULL;
-    if (!huge || IS_SANITIZED)
-        chunk = malloc(bytes);
-    else if (posix_memalign(&chunk, HUGE_PAGE, huge > bytes ? huge : bytes) == 0)
-        madvise(chunk, huge, MADV_HUGEPAGE);
+    ArenaChunk *chunk = huge_malloc(sizeof *chunk + size);
     if (!chunk)
         unwind(arena, OUT_OF_MEMORY);
     return chunk;

@@ -43,6 +43,11 @@ __attribute__((format(printf, 2, 0), returns_nonnull)) char *arena_vprintf(Arena
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
 
+enum { HUGE_PAGE = 2 * 1024 * 1024 };
+
+/* As malloc(), but a large block asks for huge pages: faults on small ones are half of what a large image costs. */
+void *huge_malloc(size_t size);
+
 #define ARENA_NEW(arena, Type) ((Type *)arena_alloc((arena), 1, sizeof(Type)))
 #define ARENA_ARRAY(arena, Type, count) ((Type *)arena_alloc((arena), (count), sizeof(Type)))
 

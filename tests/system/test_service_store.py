@@ -9,10 +9,11 @@ from pathlib import Path
 
 import msgpack
 import pytest
-from service import NOT_FOUND, STORE, files_of, images, pack, refusal, register, used
+from service import INPUT, NOT_FOUND, STORE, files_of, images, pack, refusal, register, used
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE.parent / "fixtures" / "format1"
+LARGE = 30000  # methods: objcd stores such a pack while it is still loading it
 CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
 
 
@@ -47,6 +48,23 @@ def test_equal_images_are_stored_once_and_the_file_shrinks_when_they_go(daemon):
     assert sum(map(len, files_of(daemon.state).values())) < 200000
 
 
+def test_a_large_pack_is_kept_only_if_its_batch_is(daemon):
+    register(daemon, "default", "Cart", methods=LARGE)
+    stored = used(daemon, "stored_bytes")
+    refusal(INPUT, daemon, "register", "default", pack("Till", methods=LARGE), arch="x86_64")
+    assert not register(daemon, "default", "Cart", methods=LARGE)["changed"]
+    assert register(daemon, "default", "Cart", methods=LARGE + 1)["images"][0]["action"] == "replaced"
+    daemon.restart(kill=True)
+    assert images(daemon) == ["Cart"] and stored < used(daemon, "stored_bytes") < stored + 100
+    assert daemon.call("resolve", "default", f"-[Cart m{LARGE}]")["address"] == 0x1000 + LARGE
+
+
+@pytest.mark.parametrize("methods", [65535, 65536])
+def test_the_last_method_of_a_long_list_is_found(daemon, methods):
+    register(daemon, "default", "Cart", methods=methods)
+    assert daemon.call("resolve", "default", f"-[Cart m{methods - 1}]")["address"] == 0x1000 + methods - 1
+
+
 def test_a_full_disk_refuses_the_write_and_changes_nothing(daemon):
     def mount_small_disk():
         libc = ctypes.CDLL(None)
@@ -64,7 +82,8 @@ def test_a_full_disk_refuses_the_write_and_changes_nothing(daemon):
     with pytest.raises(OSError, match="No space"):
         (disk / "filler").write_bytes(bytes(4 << 20))
 
-    for call in ("register", "default", pack("Till")), ("register", "new", pack("Till")), ("drop", "default"):
+    large = pack("Till", methods=LARGE)
+    for call in ("register", "default", pack("Till")), ("register", "new", large), ("drop", "default"):
         message = refusal(STORE, daemon, *call)
         assert "store.db" in message and "full" in message
     assert images(daemon) == ["Cart"] and generations(daemon) == {"default": 1}
@@ -79,14 +98,15 @@ def test_a_full_disk_refuses_the_write_and_changes_nothing(daemon):
     assert images(daemon.start()) == ["Cart", "Shelf"] and generations(daemon) == {"default": 2}
 
 
-def test_a_write_whose_sync_failed_does_not_come_back(start_daemon, tmp_path):
+@pytest.mark.parametrize("methods", [1, LARGE])
+def test_a_write_whose_sync_failed_does_not_come_back(start_daemon, tmp_path, methods):
     library, marker = tmp_path / "failing_sync.so", tmp_path / "fail"
     subprocess.run(["cc", "-shared", "-fPIC", "-o", library, HERE / "failing_sync.c"], check=True)
     sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
     daemon = start_daemon(env={"LD_PRELOAD": library, "FAIL_SYNC": marker, "ASAN_OPTIONS": sanitizer})
     register(daemon, "default", "Cart")
     marker.touch()
-    assert "store.db" in refusal(STORE, daemon, "register", "default", pack("Till"))
+    assert "store.db" in refusal(STORE, daemon, "register", "default", pack("Till", methods=methods))
     assert images(daemon) == ["Cart"]
     daemon.kill()
     marker.unlink()

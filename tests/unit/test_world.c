@@ -28,6 +28,7 @@ int test_world_register(TestWorld *test, size_t count, const char *const *keys, 
     PackProcess process = {"test"};
     for (uint32_t i = 0; i < count; i++) {
         VEC_PUSH(&scratch, &pack.images, pack_image_encode(&scratch, images[i]));
+        VEC_PUSH(&scratch, &pack.digests, pack_digest(&scratch, pack.images.items[i]));
         VEC_PUSH(&scratch, &process.placements, {keys[i], PACK_ROLE_GIVEN, i});
     }
     VEC_PUSH(&scratch, &pack.processes, process);
