@@ -1,5 +1,6 @@
 #include "writer.h"
 
+#include <linux/mman.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -44,13 +45,29 @@ void segment_retire(Segment *segment)
     link_store(&((SegmentHeader *)segment->mapping.base)->retired, 1);
 }
 
+/*
+ * Look-ups all over a large world wait mostly for page tables. Few systems give shared memory huge pages by default,
+ * but Linux 6.1 and later collapse a range that has a page in it.
+ */
+static void use_huge_pages(char *start, size_t size)
+{
+    for (size_t at = 0; at + HUGE_PAGE_BYTES <= size; at += HUGE_PAGE_BYTES)
+        madvise(start + at, 1, MADV_POPULATE_WRITE);
+    madvise(start, size, MADV_COLLAPSE);
+}
+
 /* One call costs far less than a fault for each page. It is only advice. */
 static void populate(Writer *writer, const Mapping *mapping, size_t end)
 {
-    enum { BLOCK = 64 * 1024 };
-    end = (end + BLOCK - 1) / BLOCK * BLOCK;
-    madvise(mapping->base + writer->populated, (end < mapping->size ? end : mapping->size) - writer->populated,
-            MADV_POPULATE_WRITE);
+    enum { BLOCK = 64 * 1024, LARGE_SEGMENT_BYTES = 64 << 20 };
+    size_t block = mapping->size < LARGE_SEGMENT_BYTES ? BLOCK : HUGE_PAGE_BYTES;
+    end = (end + block - 1) / block * block;
+    if (end > mapping->size)
+        end = mapping->size;
+    size_t size = end - writer->populated;
+    if (block == HUGE_PAGE_BYTES)
+        use_huge_pages(mapping->base + writer->populated, size);
+    madvise(mapping->base + writer->populated, size, MADV_POPULATE_WRITE);
     writer->populated = (Ref)end;
 }
 
