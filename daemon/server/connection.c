@@ -130,11 +130,13 @@ static void refuse_stream(Connection *connection, Bytes latest, const Error *err
              error->message);
 }
 
-/* Takes bytes as far as the end of one message, and says how many. */
+/* Takes bytes as far as the end of one message, or of a run of look-ups, and says how many. */
 static size_t take_message(Connection *connection, Bytes input)
 {
     Error error;
-    size_t used;
+    size_t used = connection->frame.bytes ? 0 : serve_pipelined(connection, input);
+    if (used)
+        return used;
     int r = frame_feed(&connection->frame, input, &used, &error);
     Bytes message = {input.data, used};
     bool complete = connection->frame.complete, pieced = !complete || spool_size(&connection->message);
@@ -147,7 +149,7 @@ static size_t take_message(Connection *connection, Bytes input)
         return input.size;
     }
     if (complete) {
-        dispatch(connection, message, (Bytes){(const char *)input.data + used, input.size - used});
+        dispatch(connection, message);
         if (pieced)
             spool_free(&connection->message);
         frame_start(&connection->frame, LIMIT_MESSAGE_BYTES, LIMIT_MESSAGE_ELEMENTS);

@@ -27,7 +27,6 @@ typedef struct Connection {
     Spool message; /* the part of a message that has passed the frame */
     Spool unread;  /* bytes that have not: a header that is cut off, or requests behind a pause */
     bool has_backlog;
-    unsigned anticipated; /* look-ups to come whose memory has been asked for */
     Job *job;
 
     STAILQ_HEAD(, Outgoing) output;

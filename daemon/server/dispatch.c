@@ -120,11 +120,11 @@ static int handle(void *context)
     return r < 0 ? r : handlers[request->method->kind](request);
 }
 
-void dispatch(Connection *connection, Bytes message, Bytes following)
+void dispatch(Connection *connection, Bytes message)
 {
     Server *server = connection->server;
     Error error;
-    Request request = {server, connection, message, following, .arena = &server->request, .error = &error};
+    Request request = {server, connection, message, .arena = &server->request, .error = &error};
     Outgoing *tail = connection->tail;
     size_t mark = tail ? spool_size(&tail->spool) : 0;
     if (arena_run(request.arena, handle, &request, &error) < 0) {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "connection.h"
+#include "resolve.h"
 
 typedef struct Request {
     Server *server;
     Connection *connection;
-    Bytes message, following; /* and what else has been read */
+    Bytes message;
     uint64_t id;
     const RpcMethod *method;
     Value arguments;
@@ -14,7 +15,12 @@ typedef struct Request {
     Error *error;
 } Request;
 
-void dispatch(Connection *connection, Bytes message, Bytes following);
+void dispatch(Connection *connection, Bytes message);
+/* Answers the plain `resolve` requests that the input starts with, or some of them, and says how many bytes they were.
+ */
+size_t serve_pipelined(Connection *connection, Bytes input);
+/* As resolve_group(), and starts to load what the rows will read. */
+void resolve_for_rows(const Snapshot *snapshot, const Message *messages, size_t count, Resolution *resolutions);
 /* For a message that dispatch() has accepted. */
 int request_decode_again(Arena *arena, Bytes message, const RpcMethod *method, Value *arguments, Error *error);
 /* The id of a request of which only the start is known, in two pieces; or nil. */

@@ -38,14 +38,14 @@ typedef struct {
     Resolution resolutions[RESOLVE_GROUP];
 } Group;
 
-static void resolve_for_rows(const Snapshot *snapshot, Group *group, size_t count)
+void resolve_for_rows(const Snapshot *snapshot, const Message *messages, size_t count, Resolution *resolutions)
 {
     if (count == 1) {
-        group->resolutions[0] = resolve_message(snapshot, group->messages);
+        *resolutions = resolve_message(snapshot, messages);
         return;
     }
-    resolve_group(snapshot, group->messages, count, group->resolutions);
-    resolutions_prefetch_rows(snapshot, group->resolutions, count);
+    resolve_group(snapshot, messages, count, resolutions);
+    resolutions_prefetch_rows(snapshot, resolutions, count);
 }
 
 static int start_group(const Lookups *lookups, size_t first, Group *group)
@@ -56,7 +56,7 @@ static int start_group(const Lookups *lookups, size_t first, Group *group)
         if (r < 0)
             return r;
     }
-    resolve_for_rows(lookups->snapshot, group, count);
+    resolve_for_rows(lookups->snapshot, group->messages, count, group->resolutions);
     return 0;
 }
 
@@ -80,29 +80,6 @@ static int look_up_each(void *context)
             return r;
     }
     return 0;
-}
-
-/*
- * Pipelined look-ups would each wait for memory in turn. So whatever looks like a query in the bytes that follow is
- * resolved now, as a group, only to warm the processor's caches. Returns how many there were.
- */
-static unsigned anticipate(const Snapshot *snapshot, Bytes following)
-{
-    enum { MOST_BYTES = 4096 };
-    const char *at = following.data, *end = at + (following.size < MOST_BYTES ? following.size : MOST_BYTES);
-    Group group;
-    unsigned count = 0;
-    while (count < RESOLVE_GROUP) {
-        const char *open = memchr(at + 1, '[', (size_t)(end - at - 1));
-        const char *space = open ? memchr(open, ' ', (size_t)(end - open)) : NULL;
-        if (!space || !(at = memchr(space, ']', (size_t)(end - space))))
-            break;
-        Bytes name = {open + 1, (size_t)(space - open - 1)}, selector = {space + 1, (size_t)(at - space - 1)};
-        if (!memchr(open, '\0', (size_t)(at - open)))
-            group.messages[count++] = (Message){open[-1] == '+', name, selector};
-    }
-    resolve_for_rows(snapshot, &group, count);
-    return count;
 }
 
 static int run_lookups(Job *job)
@@ -196,11 +173,6 @@ int serve_lookup(Request *request)
     if (!spool)
         return r;
     Snapshot snapshot = hosted_snapshot(hosted);
-    unsigned *anticipated = &request->connection->anticipated;
-    if (many || !request->following.size)
-        *anticipated = 0;
-    else if (!*anticipated || !--*anticipated)
-        *anticipated = anticipate(&snapshot, request->following);
     Lookups lookups = {
         &snapshot, request->arguments, many ? value_as_list(asked) : (ValueList){&asked, 1}, &request->server->row,
         spool,     request->error};

@@ -109,6 +109,28 @@ def test_large_messages_arrive_whole_through_memory_or_disk(start_daemon, buffer
     assert used(daemon, "spool_bytes") == used(daemon, "buffer_bytes") == 0
 
 
+def test_pipelined_look_ups_get_the_same_replies_as_those_with_options(daemon):
+    register(daemon, "default", "Cart", methods=3)
+    register(daemon, "other", "Till")
+    usual = [["default", "-[Cart m2]"]] * 40 + [["default", "+[Cart m2]"], ["other", "-[Till m0]"]]
+    odd = [["none", "-[Cart m0]"], ["default", "Cart"], ["default", "-[Cart m0]\0"], [b"default", b"-[Cart m1]"]]
+    odd += [["default", f"-[Cart {'m' * size}]"] for size in (23, 24, 247, 248)]
+    chance = random.Random(1)
+    ids = [0, 127, 128, 255, 256, 65535, 65536, 2**32 - 1, 2**32]
+    requests = [(chance.choice(ids), chance.choice(usual + odd)) for _ in range(3000)]
+
+    def replies(*options):
+        client, unpacker = daemon.connect(), msgpack.Unpacker()
+        client.socket.sendall(b"".join(msgpack.packb([0, n, "resolve", [*words, *options]]) for n, words in requests))
+        client.socket.shutdown(socket.SHUT_WR)
+        while data := client.socket.recv(MIB):
+            unpacker.feed(data)
+        return list(unpacker)
+
+    plain = replies()
+    assert [reply[1] for reply in plain] == [n for n, _ in requests] and plain == replies({"all": False})
+
+
 def test_a_client_that_reads_late_loses_no_reply(daemon):
     register(daemon, "default", "Cart")
     client, count = daemon.connect(), 40000
