@@ -1,4 +1,4 @@
-/* Mach-O files: linked images, object files, fat files and static archives. */
+/* Mach-O files: linked images, object files, fat files and static archives; and packs, as inputs. */
 #include "fuzz.h"
 
 #include "format.h"

@@ -34,15 +34,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                            {"no_weak_imports", value_bool(size % 2)}, {"keep_going", value_bool(size % 3 == 0)});
     memory_world_register(&memory, (Bytes){data, size}, options);
     ValueList methods = {0};
-    if (memory.operations.count)
+    if (memory.store.operations.count)
         methods = memory_world_query(&memory, "dump", MAP_OF({"table", value_text("methods")}));
     if (methods.count) {
         Value method = methods.items[size % methods.count];
         const char *image = value_get_text(method, "image") ?: "";
         ask_everything(&memory, method);
-        if (size % 4 == 0)
+        if (size % 4 == 0) {
             memory_world_write(&memory, "unregister",
                                MAP_OF({"image", value_text(image)}, {"cascade", value_bool(true)}));
+            ask_everything(&memory, method);
+        }
     }
     memory_world_close(&memory);
     return 0;

@@ -20,6 +20,10 @@ static void run_write(MemoryWorld *memory, Write write)
     if (world_prepare(&memory->world, &write, &error) < 0)
         return;
     memory_store_commit(&memory->store, &write);
+    if (memory->world.loader && !memory->first_segment) {
+        memory->first_segment = segment_ref(world_publish(&memory->world));
+        memory->first = snapshot_take(memory->first_segment->mapping.base);
+    }
     wire_encode(write.arena, value_map(write.result.items, write.result.count));
 }
 
@@ -86,7 +90,7 @@ ValueList memory_world_query(MemoryWorld *memory, const char *method, Value argu
     Rows kept = {&memory->arena};
     Error error;
     Query query = {.world = &snapshot,
-                   .other = &snapshot,
+                   .other = memory->first_segment ? &memory->first : &snapshot,
                    .arguments = arguments,
                    .emit = keep_row,
                    .context = &kept,
@@ -116,5 +120,7 @@ void memory_world_close(MemoryWorld *memory)
         REQUIRE(live.size == replayed.size && memcmp(live.data, replayed.data, live.size) == 0);
     }
     world_close(&memory->world);
+    if (memory->first_segment)
+        segment_unref(memory->first_segment);
     arena_free(&memory->arena);
 }

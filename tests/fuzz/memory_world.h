@@ -7,6 +7,8 @@ typedef struct {
     Arena arena; /* lasts until it is closed; the caller may use it too */
     World world;
     MemoryStore store;
+    Segment *first_segment; /* held, as by a slow reader, from the first write on */
+    Snapshot first;         /* is the `other` world of a query */
 } MemoryWorld;
 
 void memory_world_open(MemoryWorld *memory);

@@ -13,7 +13,10 @@ from toolchain import SAMPLER, Toolchain, run
 
 SUBCLASS = """
 @interface Cart : NSObject @end
-@interface Basket : Cart { int eggs; } @end
+struct Box { float sides[3]; union { char *label; void (*open)(int); }; unsigned full : 1; };
+@interface Basket : Cart { int eggs; struct Box box; }
+@property(nonatomic, copy) void (^done)(id<NSCopying>);
+@end
 @implementation Basket + (void)load {} - (int)total { return 6; } @end
 @implementation Cart (Sale) - (int)total { return 7; } @end
 """
@@ -74,8 +77,8 @@ def containers(tools, folders):
 
 
 def conversations(library, app):
-    def register(pack):
-        return "register", {"pack": pack}, {"base": "none"}
+    def register(pack, base="none"):
+        return "register", {"pack": pack}, {"base": base}
 
     total = "-[Cart total]"
     questions = [("resolve", total, {"all": True}), ("class", "Cart"), ("tables",), ("loads", {"limit": 2})]
@@ -93,13 +96,15 @@ def conversations(library, app):
         ("dispose_class", "Bag"),
     ]
     yield [
-        register(app),
+        ("register", {"pack": library}, {"trace": ["OBJC_PRINT_LOAD_METHODS", "OBJC_PRINT_REPLACED_METHODS"]}),
+        register(app, "builtin"),
+        ("resolve", "-[NSMutableString price]"),
         ("check",),
         ("why", "-[Basket totl]: unrecognized selector sent to instance 0x1", {"other": "default"}),
         ("diff", "default"),
         ("addr", "Kit", [0x1000], {"load_address": 0}),
         ("impls", "to*"),
-        ("header", "Cart"),
+        ("header", "Basket"),
         ("tree", {"class": "Cart"}),
     ]
     yield [("decode_isa", 0x1A1000004001, {"arch": "arm64"}), ("decode_tagged", 1 << 63 | 0x1A, {"arch": "arm64"})]
@@ -117,7 +122,7 @@ def main(scanner, output):
         folders = bundles(tools)
         library = run(scanner, tools.path("Payload/Shop.app/Frameworks/Kit.framework"))
         app = run(scanner, "--every-process", folders[0])
-        save("macho", [file.read_bytes() for file in files])
+        save("macho", [app, *(file.read_bytes() for file in files)])
         save("containers", [file.read_bytes() for file in containers(tools, folders)])
         save("pack", [library, app, run(scanner, tools.path("bsd.a")), run(scanner, tools.path("flat"))])
         streams = [
