@@ -25,7 +25,7 @@ typedef VEC(const Image *) Images;
 static Images linked_images(Arena *arena, const Snapshot *snapshot)
 {
     Images images = {0};
-    RefList all = snapshot ? CHAIN_IN_ORDER(Image, arena, snapshot, snapshot->commit->images.head) : (RefList){0};
+    RefList all = CHAIN_IN_ORDER(Image, arena, snapshot, snapshot->commit->images.head);
     VEC_EACH (ref, &all)
         if (!(AT(Image, snapshot, *ref)->flags & IMAGE_UNLINKED))
             VEC_PUSH(arena, &images, AT(Image, snapshot, *ref));
@@ -35,6 +35,8 @@ static Images linked_images(Arena *arena, const Snapshot *snapshot)
 /* A rebuilt image is another image. */
 static Images images_only_in(Arena *arena, const Snapshot *snapshot, const Snapshot *other)
 {
+    if (!other)
+        return linked_images(arena, snapshot);
     Images own = linked_images(arena, snapshot), others = linked_images(arena, other), only = {0};
     Map digests = {0};
     VEC_EACH (image, &others)

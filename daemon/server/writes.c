@@ -139,6 +139,9 @@ static int run_write(Job *job)
         store_abandon(task->hosted->store);
     if (task->write.world)
         (r < 0 ? world_abandon : world_accept)(&task->write);
+    /* Other users may have the segment mapped, so once sharing ends the next write must go to a new one. */
+    if (task->committed && task->hosted->stored.shared && !task->stored.shared && !task->write.edits.count)
+        world_close(&task->hosted->world);
     return r;
 }
 

@@ -5,7 +5,7 @@ import mmap
 import os
 
 import pytest
-from service import DENIED, LIMIT, NOT_FOUND, images, open_segment, pack, refusal, register
+from service import DENIED, LIMIT, NOT_FOUND, images, map_segment, open_segment, pack, refusal, register
 
 FIRST, SECOND = 61001, 61002
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can take other uids")
@@ -43,8 +43,10 @@ def test_worlds_are_private_until_shared_and_only_their_owner_writes(daemon):
         refusal(DENIED, reader, call[0], theirs, *call[1:])
 
     reader.call("subscribe", theirs)
+    segment, _ = map_segment(connect_as(daemon, SECOND), theirs)
     owner.call("share", "app", False)
     register(owner, "app", "Secret")
+    assert segment.find(b"Cart") > 0 and segment.find(b"Secret") < 0
     refusal(DENIED, reader, "images", theirs)
     assert [(kind, fields["world"]) for kind, (fields,) in reader.events] == [
         (kind, theirs) for kind in ("map", "load", "dropped")
