@@ -20,7 +20,8 @@ static void say(const char *text)
         _exit(EXIT_REFUSED);
 }
 
-static void blame_file(int signal)
+/* Before _exit() on the signal stack, ASan would make system calls that the filter refuses. */
+__attribute__((no_sanitize("address"))) static void blame_file(int signal)
 {
     const char *name = file_in_hand;
     say(name ? name : "an input");

@@ -12,7 +12,8 @@ REAL = ["register_real", "bytes_per_real_method", "check_real"]
 
 
 def bench(*arguments):
-    command = ["env", "OBJCD_CORPUS=/nonexistent", RUN, "--images", "10", *arguments]
+    leaks = f"LSAN_OPTIONS=suppressions={RUN.with_name('lsan.supp')}:print_suppressions=0"
+    command = ["env", "OBJCD_CORPUS=/nonexistent", leaks, RUN, "--images", "10", *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=600)
 
 
