@@ -55,10 +55,11 @@ def register_beside_objdump(rig: Rig, path: Path, answers: Answers, rounds: int,
     samples = Samples()
     for _ in range(1 + rounds):
         samples.series["objcd"].append(timed(lambda: rig.objcctl("new", "register", *options, path)))
-        samples.series["peer"].append(timed(lambda: run(*OBJDUMP, *options, path, keep_output=False)))
         if len(samples.series["objcd"]) in (1, 1 + rounds):
             samples.checked += check_output(rig, ask(rig, "new", answers), answers)
         rig.objcctl("new", "drop")
+        rig.objcctl("default", "drop")  # changes nothing, but waits for the store's tidying, which would slow the peer
+        samples.series["peer"].append(timed(lambda: run(*OBJDUMP, *options, path, keep_output=False)))
     return Samples({name: values[1:] for name, values in samples.series.items()}, samples.checked)
 
 

@@ -41,9 +41,11 @@ static double time_writes(Writes *writes)
     return nanoseconds(CLOCK_MONOTONIC) - start;
 }
 
+/* The second write changes nothing, but waits for the store's tidying, which would else delay the next one timed. */
 static void drop(Bench *bench, int fd, const char *world)
 {
     rpc_call(bench->arena, fd, RPC_REQUEST(bench->arena, "drop", value_text(world)));
+    rpc_call(bench->arena, fd, RPC_REQUEST(bench->arena, "drop", value_text("default")));
 }
 
 void job_fill_objcd(Bench *bench)
