@@ -4,6 +4,7 @@
 #include "child.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define SCANNER "objcd-scan"
 
@@ -22,6 +23,7 @@ static const char **command_line(Arena *arena, const Scan *scan)
     Words words = {0};
     ValueList search = value_get_list(scan->options, "search");
     VEC_PUSH(arena, &words, SCANNER);
+    add_option(arena, &words, "--parent", arena_printf(arena, "%d", (int)getpid()));
     add_option(arena, &words, "--arch", value_get_text(scan->options, "arch"));
     add_option(arena, &words, "--world-arch", scan->world_arch);
     add_option(arena, &words, "--platform", value_get_text(scan->options, "platform"));

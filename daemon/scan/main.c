@@ -18,7 +18,8 @@ static const char USAGE[] =
     "  --no-deps        do not look for the libraries that the inputs link\n"
     "  --every-process  also describe extensions, helpers and plug-ins, each as a process of its own\n"
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
-    "  --stdin NAME     read the one input from stdin, and call it NAME";
+    "  --stdin NAME     read the one input from stdin, and call it NAME\n"
+    "  --parent PID     end when the parent process, PID, does";
 
 typedef struct {
     Arena arena;
@@ -28,17 +29,23 @@ typedef struct {
     bool filtered;
     ScanOptions options;
     PackTexts search;
-    const char *stdin_name, *answer;
+    const char *stdin_name, *parent, *answer;
 } Run;
 
 static int parse_options(Run *run)
 {
     static const struct option OPTIONS[] = {
-        {"arch", required_argument, NULL, 'a'},     {"world-arch", required_argument, NULL, 'w'},
-        {"platform", required_argument, NULL, 'p'}, {"no-deps", no_argument, NULL, 'n'},
-        {"every-process", no_argument, NULL, 'e'},  {"search", required_argument, NULL, 's'},
-        {"stdin", required_argument, NULL, 'i'},    {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},        {0},
+        {"arch", required_argument, NULL, 'a'},
+        {"world-arch", required_argument, NULL, 'w'},
+        {"platform", required_argument, NULL, 'p'},
+        {"no-deps", no_argument, NULL, 'n'},
+        {"every-process", no_argument, NULL, 'e'},
+        {"search", required_argument, NULL, 's'},
+        {"stdin", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"parent", required_argument, NULL, 'P'},
+        {0},
     };
     for (int option; (option = getopt_long(run->count, run->words, ":", OPTIONS, NULL)) != -1;)
         switch (option) {
@@ -62,6 +69,9 @@ static int parse_options(Run *run)
             break;
         case 'i':
             run->stdin_name = optarg;
+            break;
+        case 'P':
+            run->parent = optarg;
             break;
         case 'h':
         case 'v':
@@ -135,6 +145,9 @@ static int run_command(void *context)
     if (isatty(STDOUT_FILENO))
         return error_set(&run->error, ERROR_INVALID,
                          "an image pack is not for a terminal; use objcctl pack PATH -o FILE");
+    uint64_t parent;
+    if (run->parent && !(text_to_number(run->parent, &parent) && sandbox_end_with((pid_t)parent)))
+        return error_set(&run->error, ERROR_INVALID, "%s is not the scanner's parent process", run->parent);
     run->filtered = sandbox_enter();
     return write_pack(run);
 }

@@ -103,3 +103,9 @@ bool sandbox_enter(void)
     alarm(LIMIT_SCANNER_SECONDS);
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && filter_system_calls();
 }
+
+bool sandbox_end_with(pid_t parent)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    return getppid() == parent;
+}

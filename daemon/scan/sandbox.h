@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 enum { EXIT_REFUSED = 2 };
 
@@ -10,3 +11,8 @@ enum { EXIT_REFUSED = 2 };
  * kernel offers no system-call filter, as under some emulators; the rest then still holds.
  */
 bool sandbox_enter(void);
+/*
+ * Has the kernel kill the scanner when the thread that started it ends, so that thread must wait for it. Call it before
+ * sandbox_enter(). Returns false if `parent` is not the parent process, as when it has ended already.
+ */
+bool sandbox_end_with(pid_t parent);

@@ -85,6 +85,19 @@ def test_ctrl_c_ends_a_wait_and_leaves_no_batch(daemon, objcctl, kit):
     assert objcctl("images").out == ""
 
 
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_during_a_scan_ends_the_scanner_and_leaves_nothing(daemon, objcctl, kit, tmp_path, how):
+    os.mkfifo(tmp_path / "slow")
+    terminal = Terminal(daemon, "register", kit, tmp_path / "slow", TMPDIR=tmp_path)
+    with open(tmp_path / "slow", "wb") as pipe:  # returns once the scanner has it open
+        terminal.process.send_signal(how)
+        terminal.finish(-how)
+        without_reader = select.poll()
+        without_reader.register(pipe, select.POLLERR)
+        assert without_reader.poll(20_000)
+    assert objcctl("images").out == "" and os.listdir(tmp_path) == ["slow"]
+
+
 def test_names_never_act_on_the_terminal(objcctl, kit, tmp_path):
     selector = "\x1bc\x07\x9b\u202e\n"
     hostile = with_selector(kit, selector.encode(), tmp_path / "K\x1bc\t")
