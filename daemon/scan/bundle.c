@@ -75,10 +75,7 @@ static File *current_version(Arena *arena, File *framework)
 /* Whether a declared name could be this file's on a Mac, which ignores case and Unicode form; or is still $(NAME). */
 static bool may_mean(const char *declared, const File *file)
 {
-    for (const char *at = declared; *at; at++)
-        if (*at == '$' || *at & 0x80)
-            return true;
-    return strcasecmp(declared, file->name) == 0;
+    return strchr(declared, '$') || !text_is_ascii(declared) || strcasecmp(declared, file->name) == 0;
 }
 
 static File *only_code_file(Arena *arena, File *folder)

@@ -109,6 +109,7 @@ void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, De
     *description = (Description){
         .encoded = encoded,
         .arch = arena_strdup(arena, image->arch),
+        .platform = arena_strdup(arena, image->platform),
         .install_name = arena_strdup(arena, image->install_name),
         .kind = image->kind,
     };

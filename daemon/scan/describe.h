@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     Bytes encoded;
-    const char *arch, *install_name;
+    const char *arch, *platform, *install_name;
     PackKind kind;
     VEC(const char *) libraries, run_paths;
 } Description;

@@ -2,6 +2,8 @@
 
 #include "bundle.h"
 
+#include <strings.h>
+
 /* The images that led dyld to this one, nearest first. It searches the run paths of them all. */
 typedef struct Chain {
     const Unit *unit;
@@ -73,8 +75,36 @@ static File *find_library_file(Arena *arena, File *folder, const char *path)
     return file && file->type == FILE_REGULAR ? file : NULL;
 }
 
+/*
+ * A Mac's disk ignores Unicode form, which archivers change freely, and on macOS it ignores case too. So a file whose
+ * name may differ only in that way will do, if it calls itself by the name that is wanted.
+ */
+static File *find_respelled(Process *process, const Unit *linker, File *folder, const char *path)
+{
+    Arena *arena = process->catalog->arena;
+    const char *name = portable_name(path);
+    bool ignores_case = text_equal(linker->description.platform, "macos"), ascii = text_is_ascii(name);
+    Error ignored;
+    folder = ignores_case || !ascii ? file_find(arena, folder, arena_copy(arena, path, (size_t)(name - path))) : NULL;
+    if (!folder || folder->type != FILE_FOLDER || file_list(arena, folder, &ignored) < 0)
+        return NULL;
+    VEC_EACH (child, &folder->children) {
+        if (ascii ? strncasecmp((*child)->name, name, strcspn(name, "/")) != 0 : text_is_ascii((*child)->name))
+            continue;
+        File *file = file_find(arena, folder, (*child)->name);
+        Unit *unit;
+        if (file && file->type == FILE_FOLDER)
+            file = bundle_executable(arena, file);
+        if (file && format_is_code(file_format(file)) &&
+            catalog_unit(process->catalog, file, process->arch, &unit) == 0 &&
+            text_equal(portable_name(unit->description.install_name), name))
+            return file;
+    }
+    return NULL;
+}
+
 /* dyld takes a relative path from the working folder, which no file records; the loader's folder stands in. */
-static File *expand(Arena *arena, const Chain *chain, const char *path)
+static File *expand(Process *process, const Chain *chain, const char *path)
 {
     const char *rest;
     if ((rest = after(path, "@executable_path"))) {
@@ -85,7 +115,10 @@ static File *expand(Arena *arena, const Chain *chain, const char *path)
     } else if (!(rest = after(path, "@loader_path"))) {
         rest = path;
     }
-    return pack_is_system_library(path) ? NULL : find_library_file(arena, chain->unit->file->parent, rest);
+    if (pack_is_system_library(path))
+        return NULL;
+    File *folder = chain->unit->file->parent, *file = find_library_file(process->catalog->arena, folder, rest);
+    return file ? file : find_respelled(process, chain->unit, folder, rest);
 }
 
 /* As in dyld, a file that is no library of this architecture does not end the search. One that is damaged does. */
@@ -113,13 +146,13 @@ static int search_as_dyld(Process *process, const Chain *chain, const char *name
     Arena *arena = process->catalog->arena;
     const char *rest = after(name, "@rpath");
     if (!rest)
-        return try_file(process, expand(arena, chain, name), found);
+        return try_file(process, expand(process, chain, name), found);
     *found = map_get(&process->loaded, name).pointer;
     int r = 0;
     for (; chain; chain = chain->parent)
         VEC_EACH (path, &chain->unit->description.run_paths)
             if (r == 0 && !*found)
-                r = try_file(process, expand(arena, chain, arena_printf(arena, "%s/%s", *path, rest)), found);
+                r = try_file(process, expand(process, chain, arena_printf(arena, "%s/%s", *path, rest)), found);
     return r;
 }
 

@@ -243,7 +243,21 @@ static const Slice *helper_slice(const Slices *slices, const char *arch)
 
 static int open_bundle(Scan *scan, File *bundle, File *executable, Process *process, Unit *host);
 
-/* An executable is a process by itself, and a plug-in is one together with its host. */
+/* An app only carries these: Finder, Spotlight, the Dock or another program loads them. */
+static bool is_plug_in_of_others(const File *file)
+{
+    static const char *const EXTENSIONS[] = {"qlgenerator", "mdimporter", "docktileplugin", "prefPane",   "saver",
+                                             "action",      "component",  "driver",         "mailbundle", "vst3"};
+    const File *folder = file;
+    for (int i = 0; i < 3 && folder; i++) /* Name.saver/Contents/MacOS/Name */
+        folder = folder->parent;
+    for (size_t i = 0; folder && i < COUNT_OF(EXTENSIONS); i++)
+        if (file_has_extension(folder, EXTENSIONS[i]))
+            return true;
+    return false;
+}
+
+/* An executable is a process by itself, and a plug-in is one together with its host, which is placed first. */
 static int launch_helper(Scan *scan, const Embedded *helper, const Slice *slice, const Process *parent, Unit *host)
 {
     Catalog *catalog = &scan->catalog;
@@ -255,7 +269,7 @@ static int launch_helper(Scan *scan, const Embedded *helper, const Slice *slice,
         return 0;
     }
     Process *process = add_process(scan, name_of(helper->file, helper->bundle), arch);
-    if (!alone)
+    if (!alone && !is_plug_in_of_others(helper->file))
         process_give(process, host);
     process_give(process, unit);
     int r = process_follow_libraries(process);

@@ -1,6 +1,7 @@
 /* objcctl check: each process of the inputs in a temporary world of its own, and their findings as one list. */
 #include "files.h"
 #include "findings.h"
+#include "names.h"
 #include "pack.h"
 #include "query/rules.h"
 
@@ -47,11 +48,22 @@ const char *finding_text(Arena *arena, Value finding)
     return text.items;
 }
 
-/* With --no-deps nobody looked for the libraries, so nothing is known of them. */
-static bool is_false_alarm(const Check *check, Value row)
+static bool process_has(const PackProcess *process, const char *key, PackRole role)
 {
-    return value_get_bool(check->context->arguments, "no_deps") &&
-           (has_rule(row, RULE_NEVER_LOADED) || has_rule(row, RULE_MISSING_LIBRARY));
+    VEC_EACH (placement, &process->placements)
+        if (placement->role == role && text_equal(placement->key, key))
+            return true;
+    return false;
+}
+
+static bool is_false_alarm(const Check *check, Value row, uint32_t process)
+{
+    /* With --no-deps nobody looked for the libraries, so nothing is known of them. */
+    if (value_get_bool(check->context->arguments, "no_deps"))
+        return has_rule(row, RULE_NEVER_LOADED) || has_rule(row, RULE_MISSING_LIBRARY);
+    /* What a host embeds is not its plug-in's concern. */
+    return has_rule(row, RULE_NEVER_LOADED) &&
+           !process_has(&check->pack.processes.items[process], value_get_text(row, "key"), PACK_ROLE_UNLINKED);
 }
 
 /* A finding that several processes share is reported once, at its gravest. */
@@ -72,18 +84,72 @@ static void add_finding(Check *check, Value row, uint32_t process)
     VEC_PUSH(arena, &finding->processes, value_text(check->pack.processes.items[process].name));
 }
 
+/* A plug-in's process begins with its host, whose own process comes earlier. Any other process is its own host. */
+static uint32_t host_of(const Pack *pack, uint32_t process)
+{
+    const PackProcess *own = &pack->processes.items[process];
+    for (uint32_t host = 0; own->placements.count && host < process; host++)
+        if (process_has(&pack->processes.items[host], own->placements.items->key, PACK_ROLE_GIVEN))
+            return host;
+    return process;
+}
+
+static Value process_options(Arena *arena, uint32_t process)
+{
+    return MAP_NEW(arena, {"process", value_number(process)}, {"keep_going", value_bool(true)});
+}
+
+/* A plug-in is opened after its host's launch: it loses every class name, and its categories win. */
+static int load_process(const Check *check, uint32_t process, Snapshot *world, Value *result)
+{
+    Context *context = check->context;
+    const char *name;
+    uint32_t host = host_of(&check->pack, process);
+    int r = context_open_temporary(context, &name);
+    if (r == 0 && host != process)
+        r = context_register(context, name, check->encoded, process_options(context->arena, host), result);
+    if (r == 0)
+        r = context_register(context, name, check->encoded, process_options(context->arena, process), result);
+    return r < 0 ? r : context_snapshot(context, name, world);
+}
+
+/* A Catalyst app loads macOS libraries too. */
+static const char *platform_of(const Snapshot *world, const Image *image)
+{
+    const char *platform = image->flags & IMAGE_UNLINKED ? NULL : text_at(world, image->platform);
+    return text_equal(platform, "maccatalyst") ? "macos" : platform && *platform ? platform : NULL;
+}
+
+/* A folder of builds, such as Carthage's, has each class once for each platform. */
+static void warn_of_mixed_platforms(const Snapshot *world)
+{
+    const Image *first = NULL;
+    CHAIN_EACH (Image, image, world, world->commit->images.head) {
+        if (!platform_of(world, image))
+            continue;
+        first = first ?: image;
+        if (!text_equal(platform_of(world, first), platform_of(world, image))) {
+            print_warning("%s is for %s and %s for %s, so no process loads both; check one platform's files at a time",
+                          image_label(world, ref_of(world, first)), text_at(world, first->platform),
+                          image_label(world, ref_of(world, image)), text_at(world, image->platform));
+            return;
+        }
+    }
+}
+
 static int check_process(Check *check, uint32_t process)
 {
     Context *context = check->context;
     Snapshot world;
     Value result;
     ValueList rows = {0};
-    Value options = MAP_OF({"process", value_number(process)}, {"keep_going", value_bool(true)});
-    int r = context_register_temporary(context, check->encoded, options, &world, &result);
+    int r = load_process(check, process, &world, &result);
     if (r < 0 || (r = context_collect(context, "check", &world, &rows)) < 0)
         return r;
+    if (!process)
+        warn_of_mixed_platforms(&world);
     VEC_EACH (row, &rows)
-        if (!is_false_alarm(check, *row))
+        if (!is_false_alarm(check, *row, process))
             add_finding(check, *row, process);
     return context_drop_temporary(context, result);
 }

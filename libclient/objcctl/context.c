@@ -145,14 +145,19 @@ int context_register(Context *context, const char *world, Bytes pack, Value chan
     return 0;
 }
 
-int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result)
+int context_open_temporary(Context *context, const char **world)
 {
     Value opened;
     int r = context_call(context, "open_temporary", NIL, &opened);
-    if (r < 0)
-        return r;
-    const char *world = value_get_text(opened, "world");
-    if ((r = context_register(context, world, pack, changes, result)) < 0)
+    *world = r < 0 ? NULL : value_get_text(opened, "world");
+    return r;
+}
+
+int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result)
+{
+    const char *world;
+    int r = context_open_temporary(context, &world);
+    if (r < 0 || (r = context_register(context, world, pack, changes, result)) < 0)
         return r;
     return context_snapshot(context, world, snapshot);
 }

@@ -44,7 +44,9 @@ int context_scan(Context *context, Value paths, Value changes, Bytes *pack);
 int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack);
 /* Registers a pack, with the same options. Prints the traces that OBJC_PRINT_* ask for, but not the warnings. */
 int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result);
-/* The same, into a new temporary world. */
+/* Gives the name of a new temporary world. */
+int context_open_temporary(Context *context, const char **world);
+/* Registers into one, and takes its snapshot. */
 int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
 /* Drops the world that this last made, given its result, and ends its snapshot: it counts against quotas. */
 int context_drop_temporary(Context *context, Value registered);

@@ -23,6 +23,7 @@ static inline bool text_starts_with(const char *text, const char *prefix)
 bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *text_leaf(const char *path);
+bool text_is_ascii(const char *text);
 bool text_is_utf8(const char *text, size_t size);
 /* Writes backslashes, control characters (bidirectional ones too) and invalid bytes as \xNN. May return `text`. */
 const char *text_escape(Arena *arena, const char *text);

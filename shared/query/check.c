@@ -24,10 +24,17 @@ const Rule RULES[RULE_COUNT] = {
 };
 
 typedef struct {
+    Ref image;
+    const char *member; /* libKit.a(Cart.o) or Cart.o; NULL in a linked image */
+} Party;
+
+typedef VEC(Party) Parties;
+
+typedef struct {
     RuleId rule;
     const char *level; /* NULL for the rule's own */
     const char *subject;
-    RefList images; /* the first is where the finding is reported */
+    Parties parties; /* the first is where the finding is reported */
     const char *message, *winner, *why, *fix;
 } Finding;
 
@@ -36,18 +43,32 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(((const Value *)a)->text, ((const Value *)b)->text);
 }
 
+/* An image of objects takes its name from a folder or from the order of the inputs, so the member's own file counts. */
+static const char *party_file(Arena *arena, const Snapshot *world, Party party)
+{
+    if (!party.member)
+        return image_file_name(world, party.image);
+    const char *inner = text_ends_with(party.member, ")") ? strrchr(party.member, '(') : NULL;
+    return inner ? arena_copy(arena, party.member, (size_t)(inner - party.member)) : party.member;
+}
+
+static Party party_of(const Snapshot *world, Definition definition)
+{
+    return (Party){definition_image(world, definition), definition_member(world, definition)};
+}
+
 static void report(Query *query, const Finding *finding)
 {
     const Snapshot *world = query->world;
     Arena *arena = query->scratch;
     const Rule *rule = &RULES[finding->rule];
     ValueList labels = {0}, files = {0};
-    VEC_EACH (image, &finding->images) {
-        VEC_PUSH(arena, &labels, value_text(image_label(world, *image)));
-        VEC_PUSH(arena, &files, value_text(image_file_name(world, *image)));
+    VEC_EACH (party, &finding->parties) {
+        VEC_PUSH(arena, &labels, value_text(image_label(world, party->image)));
+        VEC_PUSH(arena, &files, value_text(party_file(arena, world, *party)));
     }
     VEC_SORT(&files, compare_texts);
-    Ref first = finding->images.count ? finding->images.items[0] : 0;
+    Ref first = finding->parties.count ? finding->parties.items->image : 0;
     query_emit(query, MAP_OF({"rule", value_text(rule->name)}, {"level", value_text(finding->level ?: rule->level)},
                              {"image", value_text(image_label(world, first))},
                              {"key", first ? value_at(world, AT(Image, world, first)->key) : NIL},
@@ -72,31 +93,32 @@ static void check_duplicates(Query *query, const Class *holder)
 {
     const Snapshot *world = query->world;
     Arena *arena = query->per_item;
-    RefList copies = class_copies(arena, world, holder), images = {0};
+    RefList copies = class_copies(arena, world, holder);
     if (copies.count < 2)
         return;
     TextBuilder places = {0};
+    Parties parties = {0};
     for (uint32_t i = 0; i < copies.count; i++) {
         const Class *copy = AT(Class, world, copies.items[i]);
         add_to_series(arena, &places, i, copies.count, class_place(world, copy));
         /* The finding is reported at a copy that loses. */
         const Class *party = AT(Class, world, copies.items[copies.count - 1 - i]);
         if (party->image)
-            VEC_PUSH(arena, &images, party->image);
+            VEC_PUSH(arena, &parties, {party->image, text_at(world, party->source)});
     }
     Ref loser = AT(Class, world, copies.items[1])->image;
     const char *order = !holder->image           ? "it was made before the image was registered"
                         : holder->image == loser ? "it comes first by link order"
                                                  : image_why_later(arena, world, loser, holder->image);
     const char *name = class_stored_name(world, holder);
-    report(query, &(Finding){RULE_DUPLICATE_CLASS, NULL, name, images,
+    report(query, &(Finding){RULE_DUPLICATE_CLASS, NULL, name, parties,
                              arena_printf(arena, "class %s is defined in %s", name, text_of(&places)),
                              arena_printf(arena, "the one in %s", class_place(world, holder)),
                              arena_printf(arena, "the first class read keeps the name, and %s", order),
                              "link its code into one image only, or rename one of the classes"});
 }
 
-/* The test runner puts these on the search path, so a test bundle need not carry them. */
+/* The test runner puts these on the search path, so a test bundle and its frameworks need not carry them. */
 static bool comes_with_xcode(const char *library)
 {
     static const char *const prefixes[] = {"@rpath/XCTest", "@rpath/libXCTest", "@rpath/XCUIAutomation.framework/",
@@ -109,19 +131,19 @@ static bool comes_with_xcode(const char *library)
 
 typedef struct {
     const char *name;
-    RefList linkers;
-    bool by_plug_ins_only;
+    Parties linkers;
 } MissingLibrary;
 
-static void report_missing_library(Query *query, const MissingLibrary *library, bool has_executable)
+static void report_missing_library(Query *query, const MissingLibrary *library, bool has_executable, bool has_plug_in)
 {
     Arena *arena = query->arena;
     TextBuilder linkers = {0};
     for (uint32_t i = 0; i < library->linkers.count; i++)
-        add_to_series(arena, &linkers, i, library->linkers.count, image_label(query->world, library->linkers.items[i]));
-    const char *supplier = library->by_plug_ins_only && comes_with_xcode(library->name) ? "Xcode's test runner"
-                           : !has_executable                                            ? "the host program"
-                                                                                        : NULL;
+        add_to_series(arena, &linkers, i, library->linkers.count,
+                      image_label(query->world, library->linkers.items[i].image));
+    const char *supplier = has_plug_in && comes_with_xcode(library->name) ? "Xcode's test runner"
+                           : !has_executable                              ? "the host program"
+                                                                          : NULL;
     report(query,
            &(Finding){RULE_MISSING_LIBRARY, supplier ? "note" : NULL, library->name, library->linkers,
                       arena_printf(
@@ -135,12 +157,13 @@ static void check_libraries(Query *query, const RefList *images)
     const Snapshot *world = query->world;
     VEC(MissingLibrary *) missing = {0};
     Map by_name = {0};
-    bool has_executable = false;
+    bool has_executable = false, has_plug_in = false;
     VEC_EACH (ref, images) {
         const Image *image = AT(Image, world, *ref);
         if (image->flags & IMAGE_UNLINKED)
             continue;
         has_executable |= image->flags & IMAGE_EXECUTABLE;
+        has_plug_in |= text_equal(text_at(world, image->kind), "bundle");
         for (uint32_t i = 0; i < image->libraries.count; i++) {
             const Library *library = ITEMS(Library, world, image->libraries) + i;
             if (library->image || !library->name || library->flags & (LIBRARY_WEAK | LIBRARY_SYSTEM))
@@ -148,16 +171,15 @@ static void check_libraries(Query *query, const RefList *images)
             MapValue *known = map_at_number(query->arena, &by_name, library->name);
             if (!known->pointer) {
                 MissingLibrary *added = known->pointer = ARENA_NEW(query->arena, MissingLibrary);
-                *added = (MissingLibrary){AT(char, world, library->name), .by_plug_ins_only = true};
+                *added = (MissingLibrary){AT(char, world, library->name)};
                 VEC_PUSH(query->arena, &missing, added);
             }
             MissingLibrary *entry = known->pointer;
-            VEC_PUSH(query->arena, &entry->linkers, *ref);
-            entry->by_plug_ins_only &= text_equal(text_at(world, image->kind), "bundle");
+            VEC_PUSH(query->arena, &entry->linkers, {*ref});
         }
     }
     VEC_EACH (library, &missing)
-        report_missing_library(query, *library, has_executable);
+        report_missing_library(query, *library, has_executable, has_plug_in);
 }
 
 static void check_faults(Query *query)
@@ -166,11 +188,11 @@ static void check_faults(Query *query)
     RefList faults = CHAIN_IN_ORDER(Fault, query->arena, world, world->commit->faults.head);
     VEC_EACH (ref, &faults) {
         const Fault *fault = AT(Fault, world, *ref);
-        Ref image = fault->image;
+        Party party = {fault->image};
         report(query, &(Finding){RULE_FATAL_LOAD,
                                  NULL,
                                  text_at(world, fault->subject) ?: "?",
-                                 {&image, 1},
+                                 {&party, 1},
                                  text_at(world, fault->message)});
     }
 }
@@ -238,19 +260,19 @@ static void report_conflict(Query *query, const DefinitionList *categories)
     Map namesakes = {0};
     VEC_EACH (entry, categories)
         map_at(arena, &namesakes, category_phrase(arena, world, *entry))->number++;
-    TextBuilder parties = {0};
-    RefList images = {0};
+    TextBuilder phrases = {0};
+    Parties parties = {0};
     VEC_EACH (entry, categories) {
         const char *phrase = category_phrase(arena, world, *entry);
         if (map_get(&namesakes, phrase).number > 1)
             phrase = arena_printf(arena, "%s at 0x%" PRIx64, phrase, definition_method(*entry)->address);
         winners_phrase = winners_phrase ?: phrase;
-        add_to_series(arena, &parties, images.count, categories->count, phrase);
-        VEC_PUSH(arena, &images, definition_image(world, *entry));
+        add_to_series(arena, &phrases, parties.count, categories->count, phrase);
+        VEC_PUSH(arena, &parties, party_of(world, *entry));
     }
     bool linked_twice = text_equal(written_category(world, winner), written_category(world, second));
-    report(query, &(Finding){RULE_CATEGORY_CONFLICT, NULL, subject, images,
-                             arena_printf(arena, "%s is defined by %s", subject, text_of(&parties)), winners_phrase,
+    report(query, &(Finding){RULE_CATEGORY_CONFLICT, NULL, subject, parties,
+                             arena_printf(arena, "%s is defined by %s", subject, text_of(&phrases)), winners_phrase,
                              definition_why(arena, world, winner, second),
                              linked_twice ? "link that category only once"
                                           : "give each selector a prefix, or remove one of the methods"});
@@ -261,12 +283,12 @@ static void report_override(Query *query, Definition winner, const Contest *cont
     const Snapshot *world = query->world;
     Arena *arena = query->per_item;
     const char *subject = definition_symbol(arena, world, winner, NULL), *by = category_phrase(arena, world, winner);
-    Ref images[] = {definition_image(world, winner), definition_image(world, contest->own)};
+    Party parties[] = {party_of(world, winner), party_of(world, contest->own)};
     const char *hidden = contest->own_is_guessed ? "the class's own or another merged category's" : "the class's own";
     report(query, &(Finding){RULE_CATEGORY_OVERRIDE,
                              NULL,
                              subject,
-                             {images, COUNT_OF(images)},
+                             {parties, COUNT_OF(parties)},
                              arena_printf(arena, "%s hides %s %s in %s", by, hidden, subject,
                                           definition_place(world, contest->own)),
                              "the category",
@@ -301,7 +323,7 @@ static void check_image(Query *query, Ref ref)
         report(query, &(Finding){RULE_NEVER_LOADED,
                                  NULL,
                                  name,
-                                 {&ref, 1},
+                                 {&(Party){ref}, 1},
                                  arena_printf(query->arena,
                                               "%s is embedded but nothing links it, so only dlopen or NSBundle can "
                                               "load its code",
@@ -317,7 +339,7 @@ static void check_image(Query *query, Ref ref)
                    &(Finding){RULE_NEEDS_OBJC_FLAG,
                               NULL,
                               name,
-                              {&ref, 1},
+                              {&(Party){ref, name}, 1},
                               arena_printf(query->arena,
                                            "%s has only categories, so no symbol makes the linker take it", name),
                               .fix = "link with -ObjC, or -force_load the archive"});

@@ -235,3 +235,70 @@ def test_names_stay_text_in_the_terminal_the_baseline_and_sarif(tools, objcctl, 
     (result,) = json.loads(objcctl("check", "--sarif", *paths, cwd=tmp_path, status=1).out)["runs"][0]["results"]
     assert "[a] (b){{0}}" in result["message"]["text"]
     assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "a%20b%23"
+
+
+def test_a_framework_of_a_test_bundle_gets_xctest_from_xcode_but_the_app_does_not(tools, objcctl):
+    xctest = tools.framework("Xcode/XCTest.framework", "")
+    quick = tools.framework("Shop.app/PlugIns/Tests.xctest/Frameworks/Quick.framework", "", links=[xctest])
+    tools.bundle("Shop.app/PlugIns/Tests.xctest/Tests", "", links=[quick], rpaths=["@loader_path/Frameworks"])
+    app = tools.app("Shop.app", "").parent
+    assert findings(objcctl, app, status=0) == [("missing-library", "note", "@rpath/XCTest.framework/XCTest")]
+    tools.app("Shop.app", "", links=[xctest])
+    assert findings(objcctl, app, status=1)[:1] == [("missing-library", "error", "@rpath/XCTest.framework/XCTest")]
+
+
+def test_a_plug_in_loads_after_its_host(tools, objcctl):
+    tools.framework("Shop.app/Frameworks/Spare.framework", "")
+    app = tools.app("Shop.app", KIT + LOGGER + category("NSString", "App", "md5"))
+    source = CART + LOGGER + category("NSString", "Tests", "md5") + category("Cart", "Tests", "total")
+    tools.bundle("Shop.app/PlugIns/Tests.xctest/Tests", source, loader=app)
+    rows = objcctl("--json", "check", app.parent, status=1).json
+    assert [(row["subject"], row["winner"], row["processes"]) for row in rows] == [
+        ("Logger", "the one in Shop", ["Tests.xctest"]),
+        ("-[NSString md5]", "NSString(Tests) in Tests", ["Tests.xctest"]),
+        ("-[Cart total]", "the category", ["Tests.xctest"]),
+        ("Spare", None, ["Shop.app"]),
+    ]
+
+
+def test_a_plug_in_for_the_system_shares_no_process_with_its_app(tools, objcctl):
+    tools.executable("Shop.app/Contents/MacOS/Shop", LOGGER, platform="macos")
+    for folder in "Library/QuickLook/Look.qlgenerator", "PlugIns/Tile.docktileplugin":
+        tools.bundle(f"Shop.app/Contents/{folder}/Contents/MacOS/Code", LOGGER, platform="macos")
+    done = objcctl("check", tools.folder / "Shop.app")
+    assert done.out == "" and "3 processes" in done.err
+
+
+@pytest.mark.parametrize(
+    "linked, stored, platform, found",
+    [
+        ("B\u00e4r", "Ba\u0308r", "ios", True),
+        ("Ba\u0308r", "B\u00e4r", "ios", True),
+        ("Kit", "kit", "macos", True),
+        ("Kit", "kit", "ios", False),
+    ],
+)
+def test_a_library_is_found_as_its_platform_compares_names(tools, objcctl, linked, stored, platform, found):
+    tools.framework("Shop.app/Frameworks/Ant\u00e9.framework", "", platform=platform)
+    name = f"@rpath/{linked}.framework/{linked}"
+    kit = tools.framework(f"Shop.app/Frameworks/{stored}.framework", LOGGER, install_name=name, platform=platform)
+    app = tools.app("Shop.app", LOGGER, links=[kit], platform=platform).parent
+    assert findings(objcctl, app, status=1)[0][0] == ("duplicate-class" if found else "missing-library")
+
+
+def test_files_of_two_platforms_are_pointed_out(tools, objcctl):
+    for platform in "ios", "macos":
+        tools.framework(f"Build/{platform}/Kit.framework", LOGGER, platform=platform)
+    assert "no process loads both" in objcctl("check", tools.folder / "Build", status=1).err
+    assert "no process loads both" not in objcctl("check", tools.folder / "Build" / "ios").err
+
+
+def test_a_baseline_of_static_libraries_survives_a_renamed_folder_and_another_order(tools, objcctl, tmp_path):
+    for name in "AB":
+        only = tools.object("Only.o", category("NSString", name, "md5"))
+        tools.archive(f"build-1/lib{name}.a", only, tools.object("Logger.o", LOGGER))
+    objcctl("check", "--write-baseline", tmp_path / "baseline", tmp_path / "build-1")
+    assert "duplicate-class\tLogger\tlibA.a\tlibB.a\n" in (tmp_path / "baseline").read_text()
+    moved = (tmp_path / "build-1").rename(tmp_path / "build-2")
+    for paths in [moved], [moved / "libB.a", moved / "libA.a"]:
+        assert findings(objcctl, "--baseline", tmp_path / "baseline", *paths, status=0) == []
