@@ -315,6 +315,75 @@ static void compare_loads(Comparison *comparison)
                         call_place(comparison, calls, OLD, new->counterpart), call_place(comparison, calls, NEW, new));
 }
 
+/* The compiler numbers some, as in __cxx_global_var_init.3, and any edit can renumber them. NULL without a symbol. */
+static const char *initializer_name(Arena *arena, const Snapshot *build, const Load *load)
+{
+    const char *symbol = text_at(build, load->symbol), *dot = symbol ? strrchr(symbol, '.') : NULL;
+    return dot && !dot[1 + strspn(dot + 1, "0123456789")] ? arena_copy(arena, symbol, (size_t)(dot - symbol)) : symbol;
+}
+
+/* Those of an image, and of its successor. */
+typedef struct {
+    const char *labels[2];
+    VEC(const char *) names[2];
+    bool stripped;
+} Initializers;
+
+static void compare_initializers_of(Comparison *comparison, const Initializers *image)
+{
+    Arena *arena = comparison->query->per_item;
+    uint32_t old = image->names[OLD].count, new = image->names[NEW].count;
+    if (image->stripped && old != new)
+        emit_change(comparison, "initializer", new > old ? "added" : "removed",
+                    image->labels[NEW] ?: image->labels[OLD], arena_printf(arena, "%u in all", old),
+                    arena_printf(arena, "%u in all", new));
+    for (int age = OLD; age <= NEW && !image->stripped; age++) {
+        Map unmatched = {0};
+        VEC_EACH (name, &image->names[!age])
+            map_at(arena, &unmatched, *name)->number++;
+        const char *place = arena_printf(arena, "in %s", image->labels[age]);
+        VEC_EACH (name, &image->names[age]) {
+            MapValue *left = map_at(arena, &unmatched, *name);
+            if (left->number)
+                left->number--;
+            else
+                emit_change(comparison, "initializer", NULL, *name, age == OLD ? place : NULL,
+                            age == NEW ? place : NULL);
+        }
+    }
+    arena_reset(arena);
+}
+
+/* Image by image: by name, or by number where either build has lost its symbols. */
+static void compare_initializers(Comparison *comparison)
+{
+    Arena *arena = comparison->query->arena;
+    VEC(Initializers *) images = {0};
+    Map by_image = {0};
+    for (int age = OLD; age <= NEW; age++) {
+        const Snapshot *build = comparison->builds[age];
+        RefList loads = CHAIN_IN_ORDER(Load, arena, build, build->commit->loads.head);
+        VEC_EACH (ref, &loads) {
+            const Load *load = AT(Load, build, *ref);
+            if (load->kind != LOAD_INITIALIZER)
+                continue;
+            uint64_t old = age == OLD ? load->image : map_get_number(&comparison->predecessors, load->image).number;
+            MapValue *known = map_at_number(arena, &by_image, old ?: (uint64_t)load->image << 32);
+            if (!known->pointer) {
+                known->pointer = ARENA_NEW(arena, Initializers);
+                VEC_PUSH(arena, &images, known->pointer);
+            }
+            Initializers *image = known->pointer;
+            const char *name = initializer_name(arena, build, load);
+            image->labels[age] = image_label(build, load->image);
+            image->stripped |= !name;
+            VEC_PUSH(arena, &image->names[age], name);
+        }
+    }
+    VEC_EACH (image, &images)
+        compare_initializers_of(comparison, *image);
+}
+
 int query_diff(Query *query)
 {
     if (!query->other)
@@ -322,6 +391,7 @@ int query_diff(Query *query)
     Comparison comparison = {query, {query->world, query->other}};
     pair_images(&comparison);
     compare_loads(&comparison);
+    compare_initializers(&comparison);
     compare_classes(&comparison);
     return 0;
 }

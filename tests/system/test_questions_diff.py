@@ -1,6 +1,7 @@
 """objcctl diff."""
 
 import pytest
+from harness.objc import initializer
 
 CART = "@interface Cart : NSObject @end\n"
 PAY = "@implementation NSString (Pay) + (void)load {} - (int)md5 { return 1; } @end\n"
@@ -84,3 +85,23 @@ def test_one_load_that_moves_is_one_difference(tools, objcctl):
         for order in ("ABCDE", "BCDEA")
     )
     assert objcctl("diff", old, new, status=1).lines == ["+load reordered: +[A load]: call 1, in Kit -> call 5, in Kit"]
+
+
+def test_initializers_are_compared_by_symbol_or_else_by_number(tools, objcctl):
+    def kit(folder, names, *ldflags):
+        sources = (initializer(name).replace(")) void", ")) static void") for name in names.split())
+        return tools.dylib(f"{folder}/Kit", *sources, ldflags=ldflags)
+
+    old, new = kit("old", "kept gone"), kit("new", "fresh kept")
+    assert objcctl("diff", old, new, status=1).lines == [
+        "initializer removed: _gone: in Kit",
+        "initializer added: _fresh: in Kit",
+    ]
+    assert objcctl("diff", old, kit("stripped", "kept gone", "-x")).out == ""
+    more = kit("more", "kept gone fresh", "-x")
+    assert objcctl("diff", old, more, status=1).lines == ["initializer added: Kit: 2 in all -> 3 in all"]
+
+
+def test_the_initializers_of_a_new_library_are_added(tools, objcctl):
+    old, new = app(tools, "old/Shop.app"), app(tools, "new/Shop.app", Ads=initializer("track"))
+    assert objcctl("diff", old, new, status=1).lines == ["initializer added: _track: in Ads"]
