@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "query/crash_line.h"
+
 #include <getopt.h>
 
 enum { FIRST_LONG_OPTION = 256 };
@@ -205,10 +207,10 @@ static Value map_of_slots(Arena *arena, const Slot *slots, uint32_t from, uint32
     return value_map(fields.items, fields.count);
 }
 
-/* No option looks like "-", "-[Cart total]" or a line of a crash log that starts so. */
+/* No option looks like "-", "-[Cart total]" or a line of a log that starts with dashes. */
 static bool is_option(const char *word)
 {
-    return word[0] == '-' && word[1] && word[1] != '[';
+    return word[0] == '-' && word[1] && word[1] != '[' && !strcasestr(word, CRASH_WORDS);
 }
 
 int command_line_parse(Arena *arena, int argc, char **argv, CommandLine *line, Error *error)

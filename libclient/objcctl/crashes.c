@@ -1,6 +1,8 @@
 /* The commands that explain a crash: why and addr. */
 #include "files.h"
 #include "lines.h"
+#include "pack_image.h"
+#include "query/crash_line.h"
 #include "resolve.h"
 
 #include <inttypes.h>
@@ -37,7 +39,7 @@ typedef struct {
 static int explain_line(Context *context, const char *line, void *state)
 {
     Why *why = state;
-    if (why->from_log && !strstr(line, "unrecognized selector"))
+    if (why->from_log && !strcasestr(line, CRASH_WORDS))
         return EXIT_CLEAN;
     ExitStatus status = EXIT_CLEAN;
     why->explained++;
@@ -141,6 +143,10 @@ static int run_addr(Context *context)
     } else if ((r = context_world(context, &world)) < 0) {
         return r;
     }
+    const char *arch = value_get_text(context->arguments, "arch"), *held = text_at(&world, world.commit->arch);
+    if (arch && held && !pack_arch_compatible(arch, held))
+        return error_set(context->error, ERROR_INVALID, "the world holds %s, not %s; give -o the path of the file",
+                         held, arch);
     ExitStatus status = EXIT_CLEAN;
     r = context_query(
         context, &(QueryRun){"addr", &world, NULL, MAP_OF({"image", image}), print_address, observe_status, &status});

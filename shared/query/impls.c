@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const char *selector, *cls; /* globs */
     int side;                   /* -1 for both */
+    Ref named;                  /* the Class that `cls` names, also as Module.Class or Name@image; or 0 */
     VEC(Match) matches;
 } Search;
 
@@ -38,6 +39,7 @@ static int read_pattern(Query *query, Search *search)
         return r;
     search->selector = arena_copy(query->arena, message.selector.data, message.selector.size);
     search->cls = arena_copy(query->arena, message.class_name.data, message.class_name.size);
+    search->named = ref_of(query->world, class_find_any(query->world, message.class_name));
     return 0;
 }
 
@@ -48,7 +50,7 @@ static void search_lists(Query *query, Search *search, RefList lists)
         Definition entry = {AT(MethodList, world, *ref), 0};
         const char *cls = definition_stored_class(world, entry);
         if ((search->side >= 0 && search->side != entry.list->side) || definition_is_implicit(world, entry) ||
-            fnmatch(search->cls, cls, 0) != 0)
+            !((search->named && search->named == entry.list->owner) || fnmatch(search->cls, cls, 0) == 0))
             continue;
         for (; entry.index < entry.list->count; entry.index++) {
             const char *selector = definition_selector(world, entry);

@@ -264,3 +264,11 @@ def test_decode_undoes_an_obfuscator_and_says_when_it_has_none(objcctl):
     assert "nor is it a tagged pointer" in objcctl(*mac, "0x2a26", status=1).err
     assert "is no isa" in objcctl(*mac, "0", status=1).err
     assert "bit 0 is clear" in objcctl(*mac, "--tagged", "0x1000083d0", status=1).err
+
+
+def test_decode_on_arm64e_knows_the_bits_that_no_signature_reaches(objcctl):
+    def kind(word):
+        return objcctl("decode", "--json", "--arch", "arm64e", word).json[0]["kind"]
+
+    assert (kind("0x0023450104abc3d0"), kind("0xb000000104abc3d0")) == ("raw", "tagged")
+    assert "the isa of arm64e" in objcctl("decode", "--arch", "arm64", "0x0100000104abc3d1", status=1).err

@@ -228,3 +228,15 @@ def test_clang_accepts_the_header_whatever_the_encodings(daemon):
     header = "".join(row["text"] for row in daemon.call("header", world, "Odd"))
     compile_header(header)
     assert all(f"ivar{i}" in header and f"method{i}:" in header for i in range(len(encodings)))
+
+
+def test_impls_takes_a_class_as_the_other_commands_do(world, tools):
+    swift = '__attribute__((objc_runtime_name("_TtC4Shop4Till"))) @interface Till : NSObject @end'
+    kit = tools.dylib("Kit", swift + "@implementation Till - (void)open {} @end")
+    assert world.ctl("impls", "-f", kit, "-[Shop.Till *]").out.startswith("-[_TtC4Shop4Till open]")
+    assert len(world.ctl("impls", "+[Twin@Shop *]").lines) == 1
+
+
+@pytest.mark.parametrize("command", ["tree", "header"])
+def test_an_unused_system_class_is_not_called_missing(world, command):
+    assert "UIButton is the system's" in world.ctl(command, "UIButton", status=1).err

@@ -84,6 +84,10 @@ def test_a_category_of_an_unrelated_class_is_not_blamed(world, shop):
         "*** Terminating app due to uncaught exception 'NSInvalidArgumentException', reason: '%s'"
         % crash("-[Price spare]"),
         "E -[Reporter report:] [Line 12] caught " + crash("-[Price spare]") + " in -[Cart checkOut:]\r\n",
+        "-[Reporter report:] Unrecognized selector -[Price spare]",
+        "-[Reporter report:] \u2018" + crash("\u2013[Price\u00a0spare]") + "\u2019",
+        "Fix the unrecognized selector in -[Cart show]: " + crash("-[Price spare]"),
+        "- " + crash("-\\[Price\r\n    spare\\]"),
         '\ufeff{"value":"%s"}' % crash("-[Price spare]"),
     ],
 )
@@ -94,6 +98,8 @@ def test_the_line_is_taken_as_pasted(world, line):
 def test_a_whole_log_comes_on_standard_input(world):
     log = f"\ufeffstarting -[Cart show]\r\n{crash('-[Price spare]')}\r\n0 CoreFoundation -[NSObject forward:]\r\n"
     assert len(world.ctl("why", "-", stdin=log).lines) == 1
+    assert "never loaded" in world.ctl("why", "-", stdin="Unrecognized selector -[Price spare]\n").out
+    assert "names no method" in world.ctl("why", "-[Log write:] " + crash("<redacted>"), status=2).err
     assert "no line of the log" in world.ctl("why", "-", stdin="all is well\n", status=2).err
     assert "names no method" in world.ctl("why", "Segmentation fault", status=2).err
 
@@ -161,3 +167,7 @@ def test_an_executable_slides_from_where_it_was_linked(shop, world):
     (row,) = world.call("addr", "default", "Shop", [address + 0x4000 + 8], load_address=(1 << 32) + 0x4000)
     assert (row["method"], row["offset"]) == ("-[Price show]", 8)
     assert world.ctl("addr", "-o", shop, hex(address)).lines == ["-[Price show] (in Shop) + 0"]
+
+
+def test_a_registered_image_does_not_answer_for_another_architecture(world):
+    assert "holds arm64" in world.ctl("addr", "-o", "Kit", "--arch", "x86_64", "0x4000", status=2).err
