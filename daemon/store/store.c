@@ -128,7 +128,7 @@ void store_begin_early(Store *store, uint32_t owner, const Pack *pack)
 void store_abandon(Store *store)
 {
     wait_for_early_start(store);
-    store->failure.code = 0;
+    database_result(store, &(Error){0});
     database_roll_back(store);
 }
 
