@@ -1,5 +1,6 @@
-"""What the Python and Node packages must do alike: find or start objcd, and run their READMEs once installed."""
+"""What the Python and Node packages must do alike: find or start objcd, check an app, and run their READMEs."""
 
+import json
 import os
 import shutil
 import sys
@@ -37,19 +38,67 @@ await connect({ socket: GIVEN, start: !NO_START })
     .then((client) => client.status())
     .then((status) => console.log(status.socket), (error) => console.log(error.code, error.message));
 """
+# Each prints the report on a path, and how many worlds are left.
+PYTHON_CHECK = """
+import dataclasses, json, objcd, sys
+client = objcd.connect()
+print(json.dumps([dataclasses.asdict(client.check(sys.argv[1], **json.loads(sys.argv[2]))), client.status().worlds]))
+"""
+NODE_CHECK = """
+import { connect } from "objcd";
+const client = await connect(), report = await client.check(process.argv[1], JSON.parse(process.argv[2]));
+console.log(JSON.stringify([report, (await client.status()).worlds]));
+"""
 README_OUTPUT = "Cart(Debug) in Shop\nerror duplicate-class Logger\n"
 
 packaging = pytest.mark.skipif(is_sanitized(), reason="slow, and the same in every build")
 
 
 @pytest.fixture(params=["python", "node"])
-def probe(request, sandbox):
-    if request.param == "python":
-        command, folder = [sys.executable, "-c", PYTHON_PROBE], PYTHON_PACKAGE
-    else:
-        install_node_modules(sandbox)
-        command, folder = [program("node"), "--input-type=module", "-e", NODE_PROBE], NODE_PACKAGE
-    return lambda box=sandbox, **env: box.run(*command, cwd=folder, env={"PATH": WITH_OBJCD, **env}).out.strip()
+def run_script(request, sandbox):
+    """Takes a script in each language, and runs one of them."""
+
+    def run(box, python, node, *arguments, **env):
+        if request.param == "python":
+            command, folder = [sys.executable, "-c", python], PYTHON_PACKAGE
+        else:
+            install_node_modules(sandbox)
+            command, folder = [program("node"), "--input-type=module", "-e", node], NODE_PACKAGE
+        return box.run(*command, *arguments, cwd=folder, env={"PATH": WITH_OBJCD, **env}).out.strip()
+
+    return run
+
+
+@pytest.fixture
+def probe(run_script, sandbox):
+    return lambda box=sandbox, **env: run_script(box, PYTHON_PROBE, NODE_PROBE, **env)
+
+
+@pytest.fixture(scope="module")
+def app_with_extensions(module_tools):
+    """The app and Widget share a conflict. Only Widget has a duplicate, and only Share lacks a library."""
+    tools, cart = module_tools, "@interface Cart : NSObject @end @implementation Cart @end"
+    both = [f'@implementation NSString ({name}) - (char *)md5 {{ return "{name}"; }} @end' for name in "AB"]
+    shared = tools.framework("Shop.app/Frameworks/Shared.framework", "\n".join(both))
+    only = tools.framework("Shop.app/Frameworks/Only.framework", cart)
+    gone, rpaths = tools.dylib("elsewhere/libGone.dylib", ""), ["@executable_path/../../Frameworks"]
+    tools.app("Shop.app/PlugIns/Widget.appex", cart, links=[shared, only], rpaths=rpaths)
+    tools.app("Shop.app/PlugIns/Share.appex", "", links=[gone], rpaths=rpaths)
+    return tools.app("Shop.app", "", links=[shared]).parent
+
+
+@pytest.mark.parametrize("no_deps", [False, True])
+def test_check_covers_every_process_as_objcctl_does(run_script, daemon, app_with_extensions, no_deps):
+    printed = run_script(daemon, PYTHON_CHECK, NODE_CHECK, app_with_extensions, json.dumps({"no_deps": no_deps}))
+    report, worlds = json.loads(printed)
+    wanted = daemon.ctl("--json", "check", *["--no-deps"] * no_deps, app_with_extensions, status=None).json
+    assert (report["findings"], worlds) == (wanted, 1)
+    assert report["processes"] == ["Shop.app", "Share.appex", "Widget.appex"]
+    assert [(finding["rule"], finding["processes"]) for finding in report["findings"]] == [
+        ("duplicate-class", ["Widget.appex"]),
+        ("missing-library", ["Share.appex"]),
+        ("category-conflict", ["Shop.app", "Widget.appex"]),
+    ] * (not no_deps)
 
 
 def test_starts_objcd_on_the_named_socket(probe, sandbox):

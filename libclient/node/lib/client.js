@@ -1,6 +1,7 @@
 // A connection to objcd. index.d.ts describes it.
 
 import process from "node:process";
+import { checkEveryProcess } from "./check.js";
 import { Connection } from "./connection.js";
 import { dial } from "./dial.js";
 import { World } from "./world.js";
@@ -26,6 +27,11 @@ class Client {
 
     async openTemporary() {
         return this.world((await this.call("open_temporary")).world);
+    }
+
+    /** @type {api.Client["check"]} */
+    check(source, options = {}) {
+        return checkEveryProcess(this, source, options);
     }
 
     worlds() {

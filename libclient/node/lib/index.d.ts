@@ -50,6 +50,8 @@ export interface Client {
     world(name?: string): World;
     /** A world that is never stored. Only this client can use it, and it ends with drop() or with the client. */
     openTemporary(): Promise<World>;
+    /** As `objcctl check`: covers an app and each of its extensions, and stores nothing. */
+    check(source: Source, options?: InputOptions): Promise<results.Report>;
     worlds(): Promise<results.WorldInfo[]>;
     status(): Promise<results.DaemonStatus>;
     apiInfo(): Promise<results.ApiInfo>;
@@ -67,12 +69,15 @@ export type Address = bigint | number;
 /** Binaries, bundles, archives or image packs: by path, as one file's content, or as a pack's. */
 export type Source = Path | Path[] | { data: Uint8Array; name: string } | { pack: Uint8Array };
 
-export interface RegisterOptions {
+export interface InputOptions {
     arch?: string;
     platform?: string;
     base?: "builtin" | "none";
     no_deps?: boolean;
     no_weak_imports?: boolean;
+}
+
+export interface RegisterOptions extends InputOptions {
     keep_going?: boolean;
     search?: Path[];
     every_process?: boolean;
@@ -118,7 +123,7 @@ export interface World {
     /** The runtime's three tables. */
     tables(options?: { summary?: boolean } & Paging): Promise<results.TableRow[]>;
     dump<Table extends keyof results.Dumps>(table: Table, options?: Paging): Promise<results.Dumps[Table][]>;
-    /** What is wrong with the process. A temporary world registered with `keep_going` also has fatal loads. */
+    /** What is wrong with this one process. Client.check() covers an app's extensions and fatal loads too. */
     check(options?: Paging): Promise<results.Finding[]>;
     /** Explains an "unrecognized selector" line. `other` has more images to look in, such as static libraries. */
     why(line: Name, options?: { other?: World } & Paging): Promise<results.Cause[]>;

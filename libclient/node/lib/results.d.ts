@@ -135,6 +135,19 @@ export interface Finding {
     fix: Name | null;
 }
 
+/** A finding, and the processes that have it: the app's, its extensions', or both. */
+export interface ProcessFinding extends Finding {
+    processes: Name[];
+    in_main_process: boolean;
+}
+
+/** The findings of every process, the gravest first. The warnings name files passed over and missing libraries. */
+export interface Report {
+    findings: ProcessFinding[];
+    processes: Name[];
+    warnings: Name[];
+}
+
 /** Why a selector was not recognized; or, unless the status is found, why the files cannot tell. */
 export interface Cause {
     status: Status;

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, Literal
 
 from . import results
+from ._check import check_every_process
 from ._closing import Closing
 from ._connection import Connection
 from ._dial import dial
@@ -28,6 +29,28 @@ class Client(Closing):
 
     def open_temporary(self) -> TemporaryWorld:
         return TemporaryWorld(self._connection, self.call("open_temporary")["world"])
+
+    def check(
+        self,
+        *paths: AnyPath,
+        data: bytes | None = None,
+        name: str | None = None,
+        pack: bytes | None = None,
+        arch: str | None = None,
+        platform: str | None = None,
+        base: Literal["builtin", "none"] | None = None,
+        no_deps: bool = False,
+        no_weak_imports: bool = False,
+    ) -> results.Report:
+        """As `objcctl check`: covers an app and each of its extensions, and stores nothing. Inputs as in register()."""
+        given: dict[str, Any] = {"data": data, "name": name, "pack": pack, "arch": arch, "platform": platform}
+        given.update(base=base, no_deps=no_deps, no_weak_imports=no_weak_imports, every_process=True, keep_going=True)
+
+        def check_process(process: int) -> tuple[results.Registration, list[results.Finding]]:
+            with self.open_temporary() as world:
+                return world.register(*paths, process=process, **given), world.check()
+
+        return check_every_process(check_process, no_deps)
 
     def worlds(self) -> list[results.WorldInfo]:
         """Those that this user can read."""

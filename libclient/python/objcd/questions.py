@@ -59,7 +59,7 @@ class Questions(abc.ABC):
         return [plain(row) for row in self._rows("dump", {"table": table}, {"offset": offset, "limit": limit})]
 
     def check(self, *, offset: int = 0, limit: int | None = None) -> list[results.Finding]:
-        """What is wrong with the process. A temporary world registered with keep_going=True also has fatal loads."""
+        """What is wrong with this one process. Client.check() covers an app's extensions and fatal loads too."""
         return self._ask(results.Finding, "check", {}, offset=offset, limit=limit)
 
     def why(self, line: str) -> list[results.Cause]:

@@ -155,6 +155,23 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class ProcessFinding(Finding):
+    """A finding, and the processes that have it: the app's, its extensions', or both."""
+
+    processes: list[str]
+    in_main_process: bool
+
+
+@dataclass(frozen=True)
+class Report:
+    """The findings of every process, the gravest first. The warnings name files passed over and missing libraries."""
+
+    findings: list[ProcessFinding]
+    processes: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
 class Cause:
     """Why a selector was not recognized; or, unless the status is found, why the files cannot tell."""
 
