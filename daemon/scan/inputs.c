@@ -83,6 +83,8 @@ static int collect_loose_file(Collector *collector, File *file)
     bool lost = named_as_code && (format == FORMAT_BITCODE || format == FORMAT_LFS_POINTER || format == FORMAT_EMPTY);
     if (format == FORMAT_CONTAINER)
         VEC_PUSH(collector->catalog->arena, &collector->containers, file);
+    else if (format == FORMAT_PACK)
+        return tolerate(collector, refuse(collector, file, "is an image pack; give that file itself"), false);
     else if (lost || format == FORMAT_ELF || format == FORMAT_TEXT_STUB || format == FORMAT_WINDOWS)
         return tolerate(collector, refuse(collector, file, format_refusal(format)), lost);
     return 0;
@@ -186,7 +188,7 @@ static int collect(Collector *collector, File *file)
 {
     Catalog *catalog = collector->catalog;
     Format format = file_format(file);
-    if (format == FORMAT_PACK && !collector->searching)
+    if (format == FORMAT_PACK)
         return add_pack(collector, file);
     if (file->type != FILE_FOLDER && format != FORMAT_CONTAINER)
         return add_code(collector, file, NULL);

@@ -332,19 +332,46 @@ static void place_unlinked(Scan *scan)
     }
 }
 
+static bool is_linkable(PackKind kind)
+{
+    return kind == PACK_KIND_OBJECTS || kind == PACK_KIND_DYLIB;
+}
+
+/* Returns whether the input has code of the process's architecture. */
+static bool search_input(Scan *scan, Process *process, const Input *input)
+{
+    Catalog *catalog = &scan->catalog;
+    const Slice *slice;
+    Unit *unit;
+    if (input->pack) {
+        if (!pack_arch_compatible(main_image_of(input)->arch, process->arch))
+            return false;
+        VEC_EACH (placement, &input->pack->processes.items->placements)
+            if (is_linkable(input->units[placement->image].description.kind))
+                process_place(process, &input->units[placement->image], placement->key, PACK_ROLE_SEARCHED);
+        return true;
+    }
+    if (catalog_slice(catalog, input->file, process->arch, &slice) < 0)
+        return false;
+    if (!is_linkable(slice->kind) || !is_first_sight(scan, input->file))
+        return true;
+    if (catalog_unit(catalog, input->file, process->arch, &unit) < 0)
+        catalog_pass_over(catalog);
+    else
+        process_place(process, unit, unit->key, PACK_ROLE_SEARCHED);
+    return true;
+}
+
 static void place_searched(Scan *scan, Process *process)
 {
     Catalog *catalog = &scan->catalog;
-    VEC_EACH (input, &scan->searched) {
-        const Slice *slice;
-        Unit *unit;
-        if (catalog_slice(catalog, input->file, process->arch, &slice) < 0 ||
-            (slice->kind != PACK_KIND_OBJECTS && slice->kind != PACK_KIND_DYLIB) || !is_first_sight(scan, input->file))
-            continue;
-        if (catalog_unit(catalog, input->file, process->arch, &unit) < 0)
-            catalog_pass_over(catalog);
-        else
-            process_place(process, unit, unit->key, PACK_ROLE_SEARCHED);
+    VEC_EACH (source, &catalog->options->search) {
+        bool usable = false;
+        VEC_EACH (input, &scan->searched)
+            usable |= input->source == *source && search_input(scan, process, input);
+        if (!usable && process->arch)
+            catalog_warn(catalog, arena_printf(catalog->arena, "%s holds no %s code to search",
+                                               file_shown(catalog->arena, *source), process->arch));
     }
 }
 

@@ -140,12 +140,8 @@ int baseline_apply(Context *context, const char *path, ValueList *findings, Base
 /* A slip of the hand must not replace a binary or a source file. */
 static int check_replaceable(Context *context, const char *path)
 {
-    char start[4096] = "";
-    FILE *file = file_is_regular(path) ? fopen(path, "re") : NULL;
-    size_t size = file ? fread(start, 1, sizeof start - 1, file) : 0;
-    if (file)
-        fclose(file);
-    if (!size || strstr(start, MAGIC))
+    Bytes start = file_start(context->arena, path);
+    if (!start.size || strstr(start.data, MAGIC))
         return 0;
     return error_set(context->error, ERROR_INVALID, "%s exists and is not a baseline; choose another file", path);
 }

@@ -106,10 +106,11 @@ static int load_process(const Check *check, uint32_t process, Snapshot *world, V
     const char *name;
     uint32_t host = host_of(&check->pack, process);
     int r = context_open_temporary(context, &name);
-    if (r == 0 && host != process)
+    if (r >= 0 && host != process)
         r = context_register(context, name, check->encoded, process_options(context->arena, host), result);
-    if (r == 0)
-        r = context_register(context, name, check->encoded, process_options(context->arena, process), result);
+    if (r < 0)
+        return r;
+    r = context_register(context, name, check->encoded, process_options(context->arena, process), result);
     return r < 0 ? r : context_snapshot(context, name, world);
 }
 
@@ -137,6 +138,20 @@ static void warn_of_mixed_platforms(const Snapshot *world)
     }
 }
 
+/* Xcode's Products folder has an app and, beside it, all that went into it. */
+static void warn_of_app_in_folder(const Check *check, const ValueList *rows)
+{
+    const PackProcess *process = check->pack.processes.items;
+    uint32_t given = 0;
+    bool duplicates = false;
+    VEC_EACH (placement, &process->placements)
+        given += placement->role == PACK_ROLE_GIVEN;
+    VEC_EACH (row, rows)
+        duplicates |= has_rule(*row, RULE_DUPLICATE_CLASS);
+    if (duplicates && given > check->pack.inputs.count && text_ends_with(process->name, ".app"))
+        print_warning("the code beside %s was loaded with it; to check its launch, give the app alone", process->name);
+}
+
 static int check_process(Check *check, uint32_t process)
 {
     Context *context = check->context;
@@ -146,8 +161,10 @@ static int check_process(Check *check, uint32_t process)
     int r = load_process(check, process, &world, &result);
     if (r < 0 || (r = context_collect(context, "check", &world, &rows)) < 0)
         return r;
-    if (!process)
+    if (!process) {
         warn_of_mixed_platforms(&world);
+        warn_of_app_in_folder(check, &rows);
+    }
     VEC_EACH (row, &rows)
         if (!is_false_alarm(check, *row, process))
             add_finding(check, *row, process);

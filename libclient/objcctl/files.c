@@ -17,6 +17,16 @@ bool file_is_standard_output(const char *path)
     return text_equal(path, "-") || text_equal(path, "/dev/stdout");
 }
 
+Bytes file_start(Arena *arena, const char *path)
+{
+    char start[4096] = "";
+    FILE *file = file_is_regular(path) && !file_is_standard_output(path) ? fopen(path, "re") : NULL;
+    size_t size = file ? fread(start, 1, sizeof start, file) : 0;
+    if (file)
+        fclose(file);
+    return (Bytes){arena_copy(arena, start, size), size};
+}
+
 static bool write_and_close(FILE *file, Bytes content, bool durable)
 {
     if (!file)

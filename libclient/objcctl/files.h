@@ -5,5 +5,7 @@
 
 bool file_is_regular(const char *path);
 bool file_is_standard_output(const char *path);
+/* The first bytes of a regular file, then a NUL; none for anything else. It tells what a write would replace. */
+Bytes file_start(Arena *arena, const char *path);
 /* A regular file is replaced whole or not at all. A pipe, a device or `-` is written to as it is. */
 int file_write(Context *context, const char *path, Bytes content);

@@ -2,18 +2,7 @@
 #include "files.h"
 #include "pack.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
-
-static int check_output(Context *context, const char *path, const struct stat *output)
-{
-    ValueList inputs = value_get_list(context->arguments, "paths");
-    struct stat input;
-    VEC_EACH (each, &inputs)
-        if (stat(each->text, &input) == 0 && input.st_dev == output->st_dev && input.st_ino == output->st_ino)
-            return error_set(context->error, ERROR_INVALID, "%s is an input; write the pack to another file", path);
-    return 0;
-}
 
 static int report(Context *context, const char *path, Bytes encoded, bool quiet)
 {
@@ -41,12 +30,14 @@ static int run_pack(Context *context)
     bool to_stdout = file_is_standard_output(path);
     if (to_stdout && isatty(STDOUT_FILENO))
         return error_set(context->error, ERROR_INVALID, "a pack is binary; send it to a file or a pipe");
-    struct stat output;
-    bool exists = !to_stdout && stat(path, &output) == 0;
-    int r = exists ? check_output(context, path, &output) : 0;
-    Bytes pack;
-    if (r < 0 || (r = context_scan(context, value_get(context->arguments, "paths"),
-                                   MAP_OF({"every_process", value_bool(true)}), &pack)) < 0)
+    /* A slip of the hand must not replace a binary or a source file. */
+    Bytes replaced = file_start(context->arena, path), pack;
+    if (replaced.size && !pack_has_magic(replaced))
+        return error_set(context->error, ERROR_INVALID, "%s exists and is not an image pack; choose another file",
+                         path);
+    int r = context_scan(context, value_get(context->arguments, "paths"), MAP_OF({"every_process", value_bool(true)}),
+                         &pack);
+    if (r < 0)
         return r;
     r = file_write(context, path, pack);
     return r < 0 ? r : report(context, path, pack, to_stdout);

@@ -286,7 +286,7 @@ static void explain_nothing(Inquiry *inquiry, Resolution resolution)
         emit_row(inquiry, STATUS_UNKNOWN, "unknown",
                  arena_printf(arena, "the files cannot tell: they have no class %s, and load no method %s",
                               inquiry->cls, inquiry->selector),
-                 fix, NIL);
+                 arena_printf(arena, "%s; for a crash in an extension, give its .appex", fix), NIL);
     else if (resolution.via)
         emit_row(inquiry, STATUS_UNKNOWN, "unknown",
                  arena_printf(arena,

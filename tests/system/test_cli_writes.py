@@ -78,16 +78,14 @@ def test_a_pack_answers_as_its_inputs_do(objcctl, plugin, tmp_path):
 def test_a_pack_that_fails_loses_nothing(sandbox, tools, tmp_path):
     kit, old = tools.dylib("Kit", KIT), tmp_path / "old"
     binary = kit.read_bytes()
-    old.write_text("the last release")
-    assert "is an input" in sandbox.run("objcctl", "pack", kit, "-o", kit, status=2).err
+    sandbox.run("objcctl", "pack", kit, "-o", old)
+    release = old.read_bytes()
+    for given in kit, kit.parent:
+        assert "is not an image pack" in sandbox.run("objcctl", "pack", given, "-o", kit, status=2).err
     sandbox.run("objcctl", "pack", tmp_path / "Absent", "-o", old, status=2)
     assert "No such file" in sandbox.run("objcctl", "pack", kit, "-o", tmp_path / "no" / "new", status=2).err
     assert "No space left" in sandbox.run("objcctl", "pack", kit, "-o", "/dev/full", status=2).err
-    assert (kit.read_bytes(), old.read_text(), sorted(os.listdir(tmp_path))) == (
-        binary,
-        "the last release",
-        ["Kit", "old"],
-    )
+    assert (kit.read_bytes(), old.read_bytes(), sorted(os.listdir(tmp_path))) == (binary, release, ["Kit", "old"])
     assert not sandbox.socket.exists()
 
 

@@ -302,3 +302,10 @@ def test_a_baseline_of_static_libraries_survives_a_renamed_folder_and_another_or
     moved = (tmp_path / "build-1").rename(tmp_path / "build-2")
     for paths in [moved], [moved / "libB.a", moved / "libA.a"]:
         assert findings(objcctl, "--baseline", tmp_path / "baseline", *paths, status=0) == []
+
+
+def test_an_app_beside_its_own_libraries_is_pointed_out(shop, objcctl, tmp_path):
+    app = shutil.copytree(shop, tmp_path / "Products" / "Shop.app")
+    shutil.copytree(app / "Frameworks" / "Kit.framework", app.parent / "Kit.framework")
+    assert "give the app alone" in objcctl("check", app.parent, status=1).err
+    assert "give the app alone" not in objcctl("check", app, status=1).err

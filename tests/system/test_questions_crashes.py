@@ -171,3 +171,14 @@ def test_an_executable_slides_from_where_it_was_linked(shop, world):
 
 def test_a_registered_image_does_not_answer_for_another_architecture(world):
     assert "holds arm64" in world.ctl("addr", "-o", "Kit", "--arch", "x86_64", "0x4000", status=2).err
+
+
+def test_a_pack_can_be_searched_and_a_search_in_vain_is_pointed_out(world, shop, tools, tmp_path):
+    world.ctl("pack", shop.parent / "Pods" / "libSkeleton.a", "-o", tmp_path / "pods.objcpack")
+    for files in [], ["-f", shop]:
+        found = world.ctl("why", *files, "--search", tmp_path / "pods.objcpack", crash("-[Price shimmer]"))
+        assert "[needs-objc-flag]" in found.out and found.err == ""
+    assert "is an image pack" in world.ctl("check", tmp_path, status=2).err
+    intel = tools.archive("Intel/libSkeleton.a", tools.object("Skeleton.o", SHIMMER, arch="x86_64")).parent
+    missed = world.ctl("why", "-f", shop, "--search", intel, crash("-[Price shimmer]"), status=3)
+    assert "holds no arm64 code" in missed.err
