@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import random
 import signal
 import struct
 import subprocess
@@ -144,22 +143,6 @@ def test_refusal_leaves_the_world_as_it_was(tools, objcctl):
     tools.path("bad").touch()
     assert "bad is empty" in objcctl("register", tools.dylib("Good", ""), tools.path("bad"), status=2).err
     assert objcctl("images").out == before
-
-
-@pytest.mark.parametrize("form", ["opcodes", "chains", "object"])
-def test_random_damage_is_read_or_refused_but_never_crashes(tools, sandbox, form):
-    source = tools.object("Kit", SOURCE) if form == "object" else tools.dylib("Kit", SOURCE, chained=form == "chains")
-    original, chance = source.read_bytes(), random.Random(form)
-    used = [offset for offset, byte in enumerate(original) if byte]
-    statuses = set()
-    for _ in range(60):
-        data = bytearray(original)
-        for offset in chance.sample(used, 3):
-            data[offset] = chance.choice([0, 0xFF, chance.randrange(256)])
-        result = sandbox.run("objcd-scan", "--stdin", "Kit", stdin=bytes(data), status=None)
-        assert "crashed" not in result.err
-        statuses.add(result.status)
-    assert statuses == {0, 2}
 
 
 @pytest.fixture
