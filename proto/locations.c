@@ -117,15 +117,20 @@ int location_state_dir(const char *given, Path *folder, Error *error)
     return path_format(folder, error, "%s/.local/state/objcd", home);
 }
 
+int state_lock_path(const char *folder, Path *lock, Error *error)
+{
+    return path_format(lock, error, "%s/lock", folder);
+}
+
 int state_lock_take(const char *folder, Error *error)
 {
     Path path;
-    int r = path_format(&path, error, "%s/lock", folder);
+    int r = state_lock_path(folder, &path, error);
     if (r < 0)
         return r;
     int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
-        return error_set(error, ERROR_STORE, "%s: %m", path.text);
+        return error_set(error, ERROR_STORE, "%s: %m; set OBJCD_STATE_DIR to a folder that you can write", path.text);
     if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 && ftruncate(fd, 0) == 0)
         return fd;
     r = errno == EAGAIN ? error_set(error, ERROR_REFUSED, "another objcd is using the state folder %s", folder)
@@ -147,7 +152,7 @@ bool state_lock_read(const char *folder, Path *socket)
 {
     Path path;
     Error ignored;
-    int fd = path_format(&path, &ignored, "%s/lock", folder) < 0 ? -1 : open(path.text, O_RDONLY | O_CLOEXEC);
+    int fd = state_lock_path(folder, &path, &ignored) < 0 ? -1 : open(path.text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     struct flock holder = {.l_type = F_RDLCK};

@@ -39,6 +39,7 @@ int location_state_dir(const char *given, Path *folder, Error *error);
  * The lock belongs to the descriptor, so it survives a fork and ends with the process.
  */
 
+int state_lock_path(const char *folder, Path *lock, Error *error);
 /* Returns the descriptor, having emptied the file; or -ERROR_REFUSED if another daemon holds it. */
 int state_lock_take(const char *folder, Error *error);
 int state_lock_publish(int fd, const char *socket, Error *error);

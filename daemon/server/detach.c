@@ -32,6 +32,7 @@ static int leave_caller(int report)
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    unsetenv("NOTIFY_SOCKET"); /* or it would report on behalf of the caller's service */
     if (dup2(report, REPORT_FD) < 0)
         return -1;
     closefrom(REPORT_FD + 1);

@@ -12,11 +12,21 @@
 
 enum { TICK_MS = 1000, ACCEPTS_IN_A_TURN = 64, HURRY_MS = 2000 };
 
+/* What it serves is then stored nowhere. The next client starts a daemon on what is there now. */
+static bool stop_if_state_is_gone(Server *server)
+{
+    if (startup_lost_state_dir(server->startup))
+        server_stop(server, "since its state folder was moved or removed");
+    return server->stopping;
+}
+
 static void on_listener(uv_poll_t *poll, int status, int events)
 {
     (void)status;
     (void)events;
     Server *server = poll->data;
+    if (stop_if_state_is_gone(server))
+        return;
     for (int i = 0; i < ACCEPTS_IN_A_TURN; i++) {
         int fd = accept4(server->startup->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd >= 0) {
@@ -38,22 +48,18 @@ static void watch_listener(Server *server)
     uv_poll_start(&server->listening, UV_READABLE, on_listener);
 }
 
-/* A client may have connected since the loop last looked. Once the name is gone no other can, so look again then. */
-static void stop_unless_wanted(Server *server)
+/* For a socket that has lost its name. A daemon that nobody can reach must make way for another. */
+static void listen_again(Server *server)
 {
     Startup *startup = server->startup;
     Error error;
     int old = startup->listener;
-    startup_withdraw(startup);
-    if (poll(&(struct pollfd){old, POLLIN}, 1, 0) <= 0) {
-        server_stop(server, "when idle");
-        return;
-    }
     on_listener(&server->listening, 0, 0);
-    if (startup->activated)
+    if (startup->activated || server->stopping)
         return;
     if (startup_listen(startup, &error) < 0) {
-        server_stop(server, error.message);
+        log_line(LOG_WARNING, "%s", error.message);
+        server_stop(server, "since its socket is gone");
         return;
     }
     /* The new listener takes the old one's number, which the poll handle knows. */
@@ -61,6 +67,16 @@ static void stop_unless_wanted(Server *server)
     dup3(startup->listener, old, O_CLOEXEC);
     close(startup->listener);
     startup->listener = old;
+}
+
+/* A client may have connected since the loop last looked. Once the name is gone no other can, so look again then. */
+static void stop_unless_wanted(Server *server)
+{
+    startup_withdraw(server->startup);
+    if (poll(&(struct pollfd){server->startup->listener, POLLIN}, 1, 0) > 0)
+        listen_again(server);
+    else
+        server_stop(server, "when idle");
 }
 
 static void on_tick(uv_timer_t *timer)
@@ -79,8 +95,12 @@ static void on_tick(uv_timer_t *timer)
     if (server->detached)
         detached_trim_log();
     uint64_t idle_seconds = (uv_now(&server->loop) - server->last_active) / 1000;
+    if (stop_if_state_is_gone(server))
+        return;
     if (server->idle_seconds && !server->connection_count && idle_seconds >= server->idle_seconds)
         stop_unless_wanted(server);
+    else if (startup_lost_socket(server->startup))
+        listen_again(server);
     if (!server->stopping)
         uv_poll_start(&server->listening, UV_READABLE, on_listener);
 }

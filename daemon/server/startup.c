@@ -137,10 +137,32 @@ int startup_claim(Startup *startup, bool on_demand, Error *error)
 {
     Path inside;
     int r = path_format(&inside, error, "%s/", startup->state_dir.text);
-    if (r < 0 || (r = make_parents(inside.text, error)) < 0 || (r = take_lock(startup, on_demand, error)) < 0 ||
+    if (r == 0 && (r = make_parents(inside.text, error)) < 0)
+        return error_set(error, ERROR_STORE, "%s; set OBJCD_STATE_DIR to a folder that you can write", error->message);
+    if (r < 0 || (r = take_lock(startup, on_demand, error)) < 0 ||
         (!startup->activated && (r = startup_listen(startup, error)) < 0))
         return r;
     return state_lock_publish(startup->lock, startup->socket.text, error);
+}
+
+static bool leads_elsewhere(const char *path, ino_t inode)
+{
+    struct stat status;
+    return stat(path, &status) < 0 ? errno == ENOENT || errno == ENOTDIR : status.st_ino != inode;
+}
+
+bool startup_lost_socket(const Startup *startup)
+{
+    return startup->socket_inode && leads_elsewhere(startup->socket.text, startup->socket_inode);
+}
+
+bool startup_lost_state_dir(const Startup *startup)
+{
+    Path lock;
+    Error ignored;
+    struct stat held;
+    return state_lock_path(startup->state_dir.text, &lock, &ignored) == 0 && fstat(startup->lock, &held) == 0 &&
+           leads_elsewhere(lock.text, held.st_ino);
 }
 
 void startup_withdraw(Startup *startup)

@@ -25,6 +25,9 @@ int startup_claim(Startup *startup, bool on_demand, Error *error);
 void startup_withdraw(Startup *startup);
 /* Undoes that, with a new listener. */
 int startup_listen(Startup *startup, Error *error);
+/* Whether someone has taken it away, as a logout does with $XDG_RUNTIME_DIR and a cleaner with what is under /tmp. */
+bool startup_lost_socket(const Startup *startup);
+bool startup_lost_state_dir(const Startup *startup);
 void startup_release(Startup *startup);
 
 /*

@@ -115,6 +115,15 @@ int database_result(Store *store, Error *error)
     return -(int)error->code;
 }
 
+void database_check_place(Store *store)
+{
+    int moved = 0;
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+    if (moved && !store->failure.code)
+        error_format(&store->failure, ERROR_STORE, "%s was moved or removed while objcd ran; start objcd again",
+                     store->name);
+}
+
 void database_sync_so_far(Store *store)
 {
     sqlite3_file *log = NULL;

@@ -37,9 +37,11 @@ int64_t database_finish(Store *store, sqlite3_stmt *statement);
 /* Hands over the failure, if there was one, and clears it. */
 int database_result(Store *store, Error *error);
 void database_report_damage(Store *store, const char *what);
-/* Undoes the transaction in progress, or one whose commit failed. */
+/* Fails if the file no longer has its name, since SQLite would go on writing where nobody will read. */
+void database_check_place(Store *store);
 /* Puts what the transaction has written on disk, uncommitted, so that its commit has little left to wait for. */
 void database_sync_so_far(Store *store);
+/* Undoes the transaction in progress, or one whose commit failed. */
 void database_roll_back(Store *store);
 
 #define SQL_ROWS(store, sql, ...) \

@@ -200,6 +200,7 @@ int store_commit(Store *store, uint32_t owner, uint64_t *bytes, uint64_t limit, 
         error_format(&store->failure, ERROR_LIMIT,
                      "over the limit stored_bytes, which leaves %" PRIu64 "; drop a world, or raise the limit", limit);
     SQL(store, "INSERT OR REPLACE INTO users VALUES (?, ?)", value_number(owner), value_number(usage));
+    database_check_place(store);
     SQL_PLAIN(store, "COMMIT");
     if (store->failure.code) {
         database_roll_back(store);

@@ -148,6 +148,13 @@ def test_trusts_another_users_daemon_only_by_name(probe, sandbox):
 
 
 @needs_root
+def test_a_user_with_no_home_is_told_that_objcd_is_not_running(probe, sandbox):
+    sandbox.folder.chmod(0o755)
+    printed = probe(AS_UID=2**30 + os.getpid(), HOME=None, OBJCD_STATE_DIR=None, NO_START=1)
+    assert printed == f"11 objcd is not running on {sandbox.socket}"
+
+
+@needs_root
 def test_refuses_a_folder_under_tmp_that_someone_else_made(probe):
     uid = 2**30 + os.getpid()  # nobody's, so the folder is this test's alone
     os.mkdir(folder := f"/tmp/objcd-{uid}", 0o700)

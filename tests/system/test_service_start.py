@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BIN, RpcClient, wait_until
+from harness import BIN, RpcClient, RpcError, wait_until
 from service import images, map_segment, register
 
 OWNER_DIED = 0x40  # in the last byte of the lifeline's futex
@@ -67,6 +67,45 @@ def test_a_daemon_exits_when_idle_but_not_under_a_client(sandbox):
             assert later.call("status")["pid"] == pid
     wait_until(lambda: has_ended(pid), "the idle daemon to exit")
     assert not sandbox.socket.exists()
+
+
+def test_a_daemon_whose_socket_is_removed_listens_again(daemon):
+    daemon.socket.unlink()
+    assert daemon.run("objcctl", "status", "--json").json[0]["pid"] == daemon.pid == daemon.call("status")["pid"]
+
+
+def test_a_daemon_that_cannot_listen_again_makes_way(sandbox):
+    """As after a logout, which takes the runtime folder away for good."""
+    runtime = sandbox.folder / "runtime"
+    sandbox.run("objcd", "--on-demand", "--socket", runtime / "socket")
+    with RpcClient(runtime / "socket") as client:
+        register(client, "default", "Cart")
+    shutil.rmtree(runtime)
+    runtime.touch()
+    assert [row["image"] for row in sandbox.run("objcctl", "images", "--json").json] == ["Cart"]
+
+
+@pytest.mark.parametrize("take_away", [shutil.rmtree, lambda folder: folder.rename(folder.with_name("old"))])
+def test_no_write_is_acknowledged_into_a_state_folder_that_is_gone(daemon, take_away):
+    register(daemon, "default", "Cart")
+    take_away(daemon.state)
+    with pytest.raises((RpcError, ConnectionError)):
+        register(daemon, "default", "Till")
+    assert daemon.run("objcctl", "images", "--json").json == []
+    assert daemon.process.wait() == 0 and "state folder was moved or removed" in daemon.log
+
+
+def test_a_home_that_cannot_be_written_is_named_with_the_cure(sandbox):
+    error = sandbox.run("objcctl", "status", env={"OBJCD_STATE_DIR": None, "HOME": "/proc/self"}, status=2).err
+    assert "/proc/self/.local" in error and "set OBJCD_STATE_DIR" in error
+
+
+def test_a_daemon_started_on_demand_does_not_speak_for_its_callers_service(sandbox):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as manager:
+        manager.bind(str(sandbox.folder / "notify"))
+        sandbox.run("objcctl", "status", env={"NOTIFY_SOCKET": sandbox.folder / "notify"})
+        with pytest.raises(BlockingIOError):
+            manager.recv(99)
 
 
 def test_a_second_daemon_takes_neither_the_state_folder_nor_the_socket(daemon):

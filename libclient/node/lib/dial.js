@@ -52,11 +52,19 @@ function defaultSocket() {
     return `${folder}/socket`;
 }
 
+function stateFolder() {
+    if (process.env.OBJCD_STATE_DIR) return process.env.OBJCD_STATE_DIR;
+    const states = folderVariable("XDG_STATE_HOME");
+    return `${states ?? `${folderVariable("HOME") ?? os.userInfo().homedir}/.local/state`}/objcd`;
+}
+
 /** cron and a login shell have different default sockets, but one state folder, whose lock names the live one. */
 async function socketInLock() {
-    const home = folderVariable("XDG_STATE_HOME") ?? `${os.homedir()}/.local/state`;
-    const lock = path.join(process.env.OBJCD_STATE_DIR || `${home}/objcd`, "lock");
-    return /^(.+)\n$/.exec(await fs.promises.readFile(lock, "utf8").catch(() => ""))?.[1];
+    try {
+        return /^(.+)\n$/.exec(await fs.promises.readFile(`${stateFolder()}/lock`, "utf8"))?.[1];
+    } catch {
+        return undefined; // there is no lock, or no home folder
+    }
 }
 
 /**
