@@ -254,6 +254,19 @@ static void warn_of_missing_libraries(Write *write, const Image *image, ValueLis
     }
 }
 
+/* A rebuilt image may lack a class that a stored change names. */
+static void warn_of_skipped_changes(Write *write, const Loader *before, ValueList *warnings)
+{
+    Map known = {0};
+    VEC_EACH (skipped, &before->skipped)
+        map_add_number(write->arena, &known, skipped->sequence);
+    VEC_EACH (skipped, &write->replayed->skipped)
+        if (map_add_number(write->arena, &known, skipped->sequence))
+            VEC_PUSH(write->arena, warnings,
+                     value_text(arena_printf(write->arena, "a stored change no longer applies, and is skipped: %s",
+                                             skipped->reason)));
+}
+
 static void report(const Registration *registration)
 {
     Write *write = registration->write;
@@ -263,6 +276,8 @@ static void report(const Registration *registration)
     uint64_t linked = 0, classes = 0, categories = 0, methods = 0, duplicates = 0;
     VEC_EACH (warning, &write->pack->warnings)
         VEC_PUSH(write->arena, &warnings, value_text(*warning));
+    if (write->replayed)
+        warn_of_skipped_changes(write, registration->loader, &warnings);
     VEC_EACH (process, &write->pack->processes)
         VEC_PUSH(write->arena, &processes, value_text(process->name));
     VEC_EACH (each, &registration->all) {

@@ -265,3 +265,10 @@ def test_an_acknowledged_change_reaches_other_processes_and_survives_a_kill(worl
     assert "0xfeed" in objcctl("resolve", "-[Gift total]").out
     daemon.restart(kill=True)
     assert "0xfeed" in objcctl("resolve", "-[Gift total]").out
+
+
+def test_a_rebuild_warns_once_of_a_change_that_it_leaves_without_a_class(tools, world, objcctl):
+    objcctl("register", tools.dylib("Extra", cls("Till")))
+    objcctl("add-method", "-[Till open]", "1")
+    assert "is skipped: no class Till" in objcctl("register", tools.dylib("Extra", cls("Drawer"))).err
+    assert objcctl("register", tools.dylib("Extra", cls("Shelf"))).err == ""
