@@ -36,6 +36,7 @@ typedef struct Connection {
     bool passing;       /* a segment is queued */
     bool has_passed;    /* and may be unread */
 
+    LIST_HEAD(, Subscription) subscriptions;
     unsigned subscription_count;
     bool has_temporary;
     bool ended;  /* nothing more will be read; it closes once its replies are out */

@@ -4,13 +4,19 @@
 #include "map.h"
 #include "names.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 /* By name, so that it can come before its world and outlast a drop. */
-typedef struct Subscription {
-    TAILQ_ENTRY(Subscription) link;
-    Connection *connection;
+typedef struct {
     WorldName world;
+    LIST_HEAD(, Subscription) subscriptions; /* never empty */
+} Audience;
+
+typedef struct Subscription {
+    LIST_ENTRY(Subscription) in_audience, in_connection;
+    Audience *audience;
+    Connection *connection;
 } Subscription;
 
 typedef struct {
@@ -89,7 +95,7 @@ static uint32_t list_events(Arena *arena, const Transition *transition, EventLis
 static void send_event(const Subscription *subscription, uint64_t generation, Event event)
 {
     Connection *connection = subscription->connection;
-    const WorldName *world = &subscription->world;
+    const WorldName *world = &subscription->audience->world;
     Spool *spool = output_spool(connection);
     if (!spool)
         return;
@@ -105,12 +111,53 @@ static void send_event(const Subscription *subscription, uint64_t generation, Ev
     connection->event_bytes += spool_size(spool) - before;
 }
 
+static Subscription *first_subscription(const Server *server, const WorldName *world)
+{
+    Audience *const *found = tfind(world, &server->audiences, world_name_compare);
+    return found ? LIST_FIRST(&(*found)->subscriptions) : NULL;
+}
+
+static Audience *audience_of(Server *server, const WorldName *world)
+{
+    const Subscription *first = first_subscription(server, world);
+    if (first)
+        return first->audience;
+    Audience *audience = malloc(sizeof *audience);
+    if (audience)
+        *audience = (Audience){*world};
+    if (audience && tsearch(audience, &server->audiences, world_name_compare))
+        return audience;
+    free(audience);
+    return NULL;
+}
+
+static Subscription *add_subscription(Connection *connection, const WorldName *world)
+{
+    Subscription *subscription = malloc(sizeof *subscription);
+    Audience *audience = subscription ? audience_of(connection->server, world) : NULL;
+    if (!audience) {
+        free(subscription);
+        return NULL;
+    }
+    *subscription = (Subscription){.audience = audience, .connection = connection};
+    LIST_INSERT_HEAD(&audience->subscriptions, subscription, in_audience);
+    LIST_INSERT_HEAD(&connection->subscriptions, subscription, in_connection);
+    connection->subscription_count++;
+    return subscription;
+}
+
 static void remove_subscription(Subscription *subscription)
 {
     Connection *connection = subscription->connection;
+    Audience *audience = subscription->audience;
     connection->subscription_count--;
-    TAILQ_REMOVE(&connection->server->subscriptions, subscription, link);
+    LIST_REMOVE(subscription, in_audience);
+    LIST_REMOVE(subscription, in_connection);
     free(subscription);
+    if (LIST_EMPTY(&audience->subscriptions)) {
+        tdelete(audience, &connection->server->audiences, world_name_compare);
+        free(audience);
+    }
 }
 
 static void drop(Subscription *subscription, uint64_t generation, const char *reason)
@@ -137,8 +184,8 @@ int events_subscribe(Request *request)
     uint64_t generation = now.commit ? now.commit->generation : 0;
 
     Subscription *subscription;
-    TAILQ_FOREACH (subscription, &request->server->subscriptions, link)
-        if (subscription->connection == connection && world_name_equal(&subscription->world, &name))
+    LIST_FOREACH (subscription, &connection->subscriptions, in_connection)
+        if (world_name_compare(&subscription->audience->world, &name) == 0)
             return error_set(request->error, ERROR_REFUSED, "this connection has subscribed to %s already", text);
     if (connection->subscription_count == LIMIT_SUBSCRIPTIONS)
         return error_set(request->error, ERROR_LIMIT, "over the limit of %d subscriptions on one connection",
@@ -149,11 +196,8 @@ int events_subscribe(Request *request)
                               {"generation", value_number(generation)}, {"images", value_number(images)}));
     if (r < 0)
         return r;
-    if (!(subscription = malloc(sizeof *subscription)))
+    if (!(subscription = add_subscription(connection, &name)))
         return error_set(request->error, ERROR_SYSTEM, "out of memory");
-    *subscription = (Subscription){.connection = connection, .world = name};
-    TAILQ_INSERT_TAIL(&request->server->subscriptions, subscription, link);
-    connection->subscription_count++;
     VEC_EACH (event, &events)
         send_event(subscription, generation, *event);
     return 0;
@@ -161,11 +205,10 @@ int events_subscribe(Request *request)
 
 void events_unsubscribe(Connection *connection)
 {
-    Subscription *subscription = TAILQ_FIRST(&connection->server->subscriptions);
-    for (Subscription *next; subscription && connection->subscription_count; subscription = next) {
-        next = TAILQ_NEXT(subscription, link);
-        if (subscription->connection == connection)
-            remove_subscription(subscription);
+    for (Subscription *subscription = LIST_FIRST(&connection->subscriptions), *next; subscription;
+         subscription = next) {
+        next = LIST_NEXT(subscription, in_connection);
+        remove_subscription(subscription);
     }
 }
 
@@ -195,11 +238,10 @@ void events_announce(Server *server, const Transition *transition)
 {
     Announcement announcement = {transition};
     int prepared = 0;
-    for (Subscription *subscription = TAILQ_FIRST(&server->subscriptions), *next; subscription; subscription = next) {
-        next = TAILQ_NEXT(subscription, link);
+    Subscription *subscription = first_subscription(server, transition->world);
+    for (Subscription *next; subscription; subscription = next) {
+        next = LIST_NEXT(subscription, in_audience);
         Connection *connection = subscription->connection;
-        if (!world_name_equal(&subscription->world, transition->world))
-            continue;
         if (!prepared)
             prepared = arena_run(&announcement.arena, prepare_announcement, &announcement, &announcement.error);
         if (prepared < 0) {
@@ -218,10 +260,10 @@ void events_announce(Server *server, const Transition *transition)
 
 void events_withdraw(Server *server, const WorldName *world, uint64_t generation)
 {
-    for (Subscription *subscription = TAILQ_FIRST(&server->subscriptions), *next; subscription; subscription = next) {
-        next = TAILQ_NEXT(subscription, link);
+    for (Subscription *subscription = first_subscription(server, world), *next; subscription; subscription = next) {
+        next = LIST_NEXT(subscription, in_audience);
         Connection *connection = subscription->connection;
-        if (connection->user == world->owner || !world_name_equal(&subscription->world, world))
+        if (connection->user == world->owner)
             continue;
         drop(subscription, generation, "the world is no longer shared");
         connection_update(connection);

@@ -116,7 +116,6 @@ int server_open(Server *server, Error *error)
     TAILQ_INIT(&server->users);
     TAILQ_INIT(&server->connections);
     TAILQ_INIT(&server->worlds);
-    TAILQ_INIT(&server->subscriptions);
     lanes_open(server->lanes);
     server->request.limit = LIMIT_REQUEST_MEMORY;
     int r = uv_loop_init(&server->loop);

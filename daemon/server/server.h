@@ -30,7 +30,7 @@ typedef struct Server {
     TAILQ_HEAD(, Connection) connections;
     TAILQ_HEAD(, Hosted) worlds;
     void *worlds_by_name; /* a tsearch() tree */
-    TAILQ_HEAD(, Subscription) subscriptions;
+    void *audiences;      /* the subscribers of each world, in a tree by its name */
 
     uint64_t connection_count, temporary_count;
     uint64_t started, last_active; /* in the loop's milliseconds */

@@ -6,17 +6,12 @@
 #include <search.h>
 #include <stdlib.h>
 
-static int compare_names(const void *a, const void *b)
+int world_name_compare(const void *a, const void *b)
 {
     const WorldName *first = a, *second = b;
     if (first->owner != second->owner)
         return first->owner->uid < second->owner->uid ? -1 : 1;
     return strcmp(first->text, second->text);
-}
-
-bool world_name_equal(const WorldName *a, const WorldName *b)
-{
-    return compare_names(a, b) == 0;
 }
 
 /* The same whether or not the world exists, since that too is its owner's business. */
@@ -82,7 +77,7 @@ static int add(Server *server, const WorldName *name, Hosted **added, Error *err
     Hosted *hosted = calloc(1, sizeof *hosted);
     if (hosted)
         hosted->name = *name;
-    if (!hosted || !tsearch(hosted, &server->worlds_by_name, compare_names)) {
+    if (!hosted || !tsearch(hosted, &server->worlds_by_name, world_name_compare)) {
         free(hosted);
         return error_set(error, ERROR_SYSTEM, "out of memory");
     }
@@ -120,7 +115,7 @@ void worlds_remove(Server *server, Hosted *hosted)
         store_close(hosted->store);
     hosted->name.owner->worlds -= !is_default(&hosted->name);
     hosted->name.owner->segment_bytes -= hosted->bytes;
-    tdelete(hosted, &server->worlds_by_name, compare_names);
+    tdelete(hosted, &server->worlds_by_name, world_name_compare);
     TAILQ_REMOVE(&server->worlds, hosted, link);
     arena_free(&hosted->arena);
     free(hosted);
@@ -191,7 +186,7 @@ void worlds_close_temporary(Server *server, const Connection *connection)
 
 static Hosted *look_up(const Server *server, const WorldName *name)
 {
-    Hosted *const *found = tfind(name, &server->worlds_by_name, compare_names);
+    Hosted *const *found = tfind(name, &server->worlds_by_name, world_name_compare);
     return found ? *found : NULL;
 }
 

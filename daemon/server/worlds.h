@@ -33,7 +33,8 @@ typedef struct Hosted {
 int world_name_parse(const Connection *connection, const char *text, WorldName *name, Error *error);
 /* As that user would write it. */
 const char *world_name_for(Arena *arena, const WorldName *name, const User *user);
-bool world_name_equal(const WorldName *a, const WorldName *b);
+/* For tsearch(), of structures that begin with a WorldName. */
+int world_name_compare(const void *a, const void *b);
 int world_not_found(const WorldName *name, Error *error);
 
 /* Gives NULL if there is none. Everyone has a default world, which is made when it is first wanted. */

@@ -85,3 +85,16 @@ def test_a_subscriber_that_falls_behind_is_told_and_dropped(start_daemon):
     assert kind == "dropped" and "event_bytes" in fields["reason"]
     assert len(before) == 200 * (generation - 1) and generation < 8
     assert slow.call("subscribe", "default")["images"] == 800
+
+
+def test_each_subscription_hears_its_own_world_whoever_else_leaves(daemon):
+    stays, leaves = daemon.connect(), daemon.connect()
+    for client, world in (leaves, "a"), (stays, "a"), (stays, "b"), (leaves, "b"), (leaves, "c"):
+        client.call("subscribe", world)
+    leaves.call("unsubscribe")
+    leaves.call("subscribe", "c")
+    for world in "abc":
+        register(daemon, world, "Cart")
+    for client, worlds in (stays, "aabb"), (leaves, "cc"):
+        client.call("status")
+        assert "".join(fields["world"] for _, (fields,) in client.events) == worlds
