@@ -63,6 +63,15 @@ def test_installed_programs_find_each_other(sandbox, prefix, shop):
     assert_programs_work(sandbox, prefix, shop)
 
 
+def test_every_link_in_the_installed_pages_leads_somewhere(prefix):
+    links = [(page, link) for page in prefix.rglob("*.md") for link in re.findall(r"\]\(([^):]+)\)", page.read_text())]
+    assert links
+    for page, link in links:
+        file, _, section = link.partition("#")
+        headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text().lower(), re.M)
+        assert not section or section in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], link
+
+
 @pytest.mark.parametrize("static", [False, True])
 def test_example_builds_with_pkg_config(sandbox, prefix, shop, example, static):
     words = ["--static"] * static + ["--cflags", "--libs", "objcd"]
