@@ -60,6 +60,26 @@ void bind_add_exports(Loader *loader, LoadedImage *image)
     }
 }
 
+static bool has_run_path(const LoadedImage *image, const char *folder)
+{
+    VEC_EACH (path, &image->pack->run_paths) {
+        const char *text = pack_string(image->pack, *path);
+        if (text_starts_with(text, folder) && !text[strlen(folder) + strspn(text + strlen(folder), "/")])
+            return true;
+    }
+    return false;
+}
+
+/* Of a library that is absent. The system has the Swift runtime, and may have what a run path seeks in /usr/lib. */
+static bool is_left_to_system(const Loader *loader, const LoadedImage *image, const char *name)
+{
+    const LoadedImage *executable = loader->executable;
+    bool inherits = executable && executable->sequence == image->sequence;
+    return text_starts_with(name, "@rpath/libswift") ||
+           (text_starts_with(name, "@rpath/lib") &&
+            (has_run_path(image, "/usr/lib") || (inherits && has_run_path(executable, "/usr/lib"))));
+}
+
 void bind_libraries(Loader *loader, LoadedImage *image)
 {
     const PackImage *pack = image->pack;
@@ -74,9 +94,7 @@ void bind_libraries(Loader *loader, LoadedImage *image)
                                 i < image->resolved.count ? value_as_text(image->resolved.items[i]) : NULL};
         library_search(&loader->libraries, &search);
         LoadedImage *found = image->libraries[i] = (LoadedImage *)search.best;
-        /* The Swift runtime is the system's, unless the app carries a copy. */
-        bool system =
-            pack_is_system_library(search.name) || (!found && text_starts_with(search.name, "@rpath/libswift"));
+        bool system = pack_is_system_library(search.name) || (!found && is_left_to_system(loader, image, search.name));
         image->library_flags[i] = source->flags;
         Library library = {define_string(loader, image, source->name), found ? found->ref : 0,
                            (source->flags & ~(uint32_t)LIBRARY_SYSTEM) | (system ? LIBRARY_SYSTEM : 0)};

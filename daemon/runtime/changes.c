@@ -16,6 +16,7 @@ typedef struct {
     Target target;
     int side;
     const char *selector;
+    bool seen; /* a known method answered when the change was first made */
 } Site;
 
 typedef struct {
@@ -82,6 +83,7 @@ static int find_site(const Step *step, const char *field, Site *site)
     Value stored = value_get(step->body, field);
     site->side = text_equal(value_get_text(stored, "side"), "+") ? SIDE_CLASS : SIDE_INSTANCE;
     site->selector = value_get_text(stored, "selector") ?: "";
+    site->seen = value_get_bool(stored, "seen");
     return find_target(step, value_get(stored, "class"), &site->target);
 }
 
@@ -350,8 +352,17 @@ static int replace_method(const Step *step)
 
 static Resolution resolve_site(const Step *step, const Site *site)
 {
-    return resolve(step->view, receiver_of(site->target.cls, site->side),
-                   selector_find(step->view, bytes_of(site->selector)));
+    const Target *target = &site->target;
+    Receiver receiver = target->cls ? receiver_of(target->cls, site->side)
+                                    : receiver_find(step->view, bytes_of(target->name), site->side);
+    return resolve(step->view, receiver, selector_find(step->view, bytes_of(site->selector)));
+}
+
+/* A method that a rebuild has removed is gone, rather than an unseen one of a placeholder. */
+static bool has_method(const Step *step, const Site *site)
+{
+    Resolution found = resolve_site(step, site);
+    return found.winner.list || (!site->seen && (found.status == STATUS_UNKNOWN || !site->target.cls));
 }
 
 /* method_exchangeImplementations, of what class_getInstanceMethod finds: that can be a superclass's entry. */
@@ -364,7 +375,7 @@ static int exchange_methods(const Step *step)
         int r = find_site(step, fields[i], &sites[i]);
         if (r < 0)
             return r;
-        if (sites[i].target.cls && resolve_site(step, &sites[i]).status == STATUS_NOT_FOUND)
+        if (!has_method(step, &sites[i]))
             return error_set(step->error, ERROR_NOT_FOUND, "no method answers %s[%s %s]", side_sign(sites[i].side),
                              sites[i].target.name, sites[i].selector);
     }

@@ -27,7 +27,8 @@ static int name_method(Write *write, const char *operand, Value *stored)
     if (r < 0 || (r = name_class(write, message.class_name, &cls)) < 0)
         return r;
     *stored = MAP_NEW(write->arena, {"class", cls}, {"side", value_text(side_sign(message.side))},
-                      {"selector", value_text(arena_copy(write->arena, message.selector.data, message.selector.size))});
+                      {"selector", value_text(arena_copy(write->arena, message.selector.data, message.selector.size))},
+                      {"seen", value_bool(resolve_message(write_view(write), &message).winner.list)});
     return 0;
 }
 

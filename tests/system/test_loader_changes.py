@@ -272,3 +272,15 @@ def test_a_rebuild_warns_once_of_a_change_that_it_leaves_without_a_class(tools, 
     objcctl("add-method", "-[Till open]", "1")
     assert "is skipped: no class Till" in objcctl("register", tools.dylib("Extra", cls("Drawer"))).err
     assert objcctl("register", tools.dylib("Extra", cls("Shelf"))).err == ""
+
+
+def test_an_exchange_is_skipped_while_a_rebuild_lacks_one_of_its_methods(tools, world, objcctl):
+    def rebuild(methods):
+        return objcctl("register", tools.dylib("Extra", cls("Till", methods, superclass="UIView"))).err
+
+    rebuild("-open -close")
+    world.exchange_methods("-[Till open]", "-[Till close]")
+    assert "is skipped: no method answers -[Till close]" in rebuild("-open")
+    assert "swizzled" not in world.resolve("-[Till open]")
+    assert rebuild("-open -close -count") == ""
+    assert history(world, "-[Till open]")[0] == ("exchanged", "original of -[Till close]")

@@ -180,6 +180,8 @@ class Run:
         print(method, params)
         options = {"superclass": params.pop()} if method == "allocate_class" else {}
         try:
+            if method == "exchange_methods":
+                entry += (process.answered(entry[1:]),)
             expected = process.apply(entry)
         except Refused:
             expected = "refused"

@@ -116,6 +116,13 @@ def test_a_missing_library_is_an_error_only_where_nothing_else_can_supply_it(too
     assert findings(objcctl, alone, status=0) == [("missing-library", "note", "@rpath/libGone.dylib")]
 
 
+@pytest.mark.parametrize("run_path, missing", [("/usr/lib", 0), ("/usr/lib/", 0), ("/usr/lib/swift", 1)])
+def test_a_library_that_a_run_path_seeks_in_usr_lib_is_the_systems(tools, objcctl, run_path, missing):
+    kit = tools.dylib("bin/libKit.dylib", "", links=[tools.dylib("elsewhere/libc++.1.dylib", "")])
+    tool = tools.executable("bin/tool", links=[kit], rpaths=["@loader_path", run_path])
+    assert findings(objcctl, tool, status=missing) == [("missing-library", "error", "@rpath/libc++.1.dylib")] * missing
+
+
 def test_a_test_bundle_has_its_hosts_run_paths_and_xcodes_frameworks(tools, objcctl):
     kit = tools.framework("Shop.app/Frameworks/Kit.framework", KIT)
     xctest = tools.framework("Xcode/XCTest.framework", "")

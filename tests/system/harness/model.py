@@ -251,8 +251,15 @@ class Process:
         owner.methods[site[1]][0].address = value
         owner.realize()
 
-    def exchange_methods(self, *sites):
+    def answered(self, sites):
+        return frozenset(site for site in sites if self.target(site[0]).search(site[1])[0])
+
+    def exchange_methods(self, first, second, seen=frozenset()):
+        """`seen` has the sites that a known method answered when the exchange was first made."""
+        sites = first, second
         if any(self.target(reference).search(message) == ([], None) for reference, message in sites):
+            raise Refused
+        if seen != self.answered(seen):
             raise Refused
         entries = []
         for reference, message in sites:
