@@ -118,6 +118,10 @@ int server_open(Server *server, Error *error)
     TAILQ_INIT(&server->worlds);
     lanes_open(server->lanes);
     server->request.limit = LIMIT_REQUEST_MEMORY;
+    /* A client that outlives a daemon must not find its old temporary world's name on a new one. */
+    uv_timeval64_t now;
+    uv_gettimeofday(&now);
+    server->temporary_count = (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_usec;
     int r = uv_loop_init(&server->loop);
     if (r < 0)
         return error_set(error, ERROR_SYSTEM, "cannot start the event loop: %s", uv_strerror(r));

@@ -10,8 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BIN, RpcClient, RpcError, wait_until
-from service import images, map_segment, register
+from harness import BIN, RpcClient, RpcError, is_sanitized, wait_until
+from harness.packages import needs_root
+from service import NOT_FOUND, images, map_segment, refusal, register
 
 OWNER_DIED = 0x40  # in the last byte of the lifeline's futex
 
@@ -42,6 +43,43 @@ def test_a_daemon_started_on_demand_is_detached_and_found_through_the_lock(sandb
     elsewhere = sandbox.folder / "elsewhere"
     assert sandbox.run("objcd", "--on-demand", "--socket", elsewhere).lines == [str(sandbox.socket)]
     assert not elsewhere.exists()
+
+
+@pytest.fixture
+def new_user(sandbox):
+    """A uid that is nobody's, so that its folder under /tmp is this test's alone. It owns the sandbox."""
+    uid = 2**30 + os.getpid()
+    for name in "objcctl", "objcd":
+        os.chown(shutil.copy(BIN / name, sandbox.folder), uid, uid)
+    os.chown(sandbox.folder, uid, uid)
+    yield uid
+    shutil.rmtree(f"/tmp/objcd-{uid}", ignore_errors=True)
+
+
+@needs_root
+def test_cron_starts_a_daemon_under_tmp_and_a_login_shell_finds_it(sandbox, new_user):
+    def run(*words, **env):
+        options = {"env": {"OBJCD_SOCKET": None, **env}, "user": new_user, "cwd": "/"}
+        return sandbox.run(sandbox.folder / "objcctl", "--json", *words, **options).json[0]
+
+    started = run("status", XDG_RUNTIME_DIR=None)
+    mode = Path(started["socket"]).parent.stat().st_mode & 0o777
+    assert (run("stop")["pid"], started["socket"], mode) == (started["pid"], f"/tmp/objcd-{new_user}/socket", 0o700)
+
+
+@needs_root
+def test_a_setuid_client_starts_nothing_and_heeds_no_variable(sandbox, new_user):
+    if os.statvfs(sandbox.folder).f_flag & os.ST_NOSUID or is_sanitized():
+        pytest.skip("no setuid program can run here")
+    (sandbox.folder / "objcctl").chmod(0o4755)
+    error = sandbox.run(sandbox.folder / "objcctl", "images", status=2).err
+    assert f"not running on /tmp/objcd-{new_user}/socket" in error
+
+
+def test_a_temporary_worlds_name_is_not_given_again_after_a_restart(daemon):
+    old = daemon.call("open_temporary")["world"]
+    daemon.restart(kill=True)
+    refusal(NOT_FOUND, daemon, "diff", old, daemon.call("open_temporary")["world"])
 
 
 def test_a_daemon_exits_when_idle_but_not_under_a_client(sandbox):
