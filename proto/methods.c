@@ -85,6 +85,7 @@ static const struct {
     [PARAM_NUMBERS] = {"numbers", "a list of integers that are not negative"},
     [PARAM_MAP] = {"map", "a map"},
 };
+/* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(LIMIT_TEXT_BYTES == 64 * KIB, "the messages above name the limit");
 
 const RpcMethod *method_find(const char *name)

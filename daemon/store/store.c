@@ -127,8 +127,9 @@ void store_begin_early(Store *store, uint32_t owner, const Pack *pack)
 
 void store_abandon(Store *store)
 {
+    Error ignored;
     wait_for_early_start(store);
-    database_result(store, &(Error){0});
+    database_result(store, &ignored);
     database_roll_back(store);
 }
 

@@ -42,6 +42,15 @@ def test_a_flat_bind_takes_the_first_exporter_in_load_order_not_the_holder_of_th
     assert world.describe("Gift")["superclasses"][0] == "Cart@Kit"
 
 
+@pytest.mark.parametrize("chained", [False, True], ids=["opcodes", "chains"])
+def test_weak_definitions_coalesce_to_the_first_loaded(tools, world, chained):
+    weak = cls("Cart", "-total") + r'__asm(".weak_definition \"_OBJC_CLASS_$_Cart\"");' + "\n"
+    first = tools.dylib("first", weak, chained=chained)
+    second = tools.dylib("second", weak + cls("Gift", superclass="Cart"), chained=chained)
+    world.register(first, second)
+    assert world.resolve("-[Gift total]")["image"] == "first"
+
+
 def test_a_plug_in_binds_to_the_executable(tools, world, kit):
     app = tools.executable("app", cls("Cart", "-total"))
     world.register_each(kit, app, tools.bundle("Plugin", GIFT, loader=app))

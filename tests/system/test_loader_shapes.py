@@ -1,5 +1,7 @@
 """Metadata that swiftc and old toolchains write and clang does not, laid out by hand in C."""
 
+import struct
+
 import pytest
 from harness.objc import category, cls, declare
 from harness.world import FATAL
@@ -79,6 +81,23 @@ def test_an_image_without_image_info_does_not_count(tools, world):
     kit.write_bytes(kit.read_bytes().replace(b"__objc_imageinfo", b"__some_imageinfo"))
     world.register(kit)
     assert (world.read_order(), world.names()) == (["Plain"], {})
+
+
+def test_the_second_category_list_is_read_after_the_first(tools, world):
+    second = tools.object("second.o", category("NSObject", "Second", "-a"))
+    second.write_bytes(second.read_bytes().replace(b"__objc_catlist\0", b"__objc_catlist2"))
+    world.register(tools.dylib("Kit", second, category("NSObject", "First", "-a")))
+    assert world.stack("-[NSObject a]") == ["-[NSObject(Second) a] in Kit", "-[NSObject(First) a] in Kit"]
+
+
+def test_a_category_has_class_properties_only_if_the_image_info_says_so(tools, world):
+    kit = tools.dylib("Kit", cls("Cart") + category("Cart", "C", interface="@property int p; @property(class) int q;"))
+    data = bytearray(kit.read_bytes())
+    (image_info,) = struct.unpack_from("<I", data, data.index(b"__objc_imageinfo") + 48)  # section_64.offset
+    data[image_info + 4] ^= 1 << 6
+    kit.write_bytes(data)
+    world.register(kit)
+    assert world.rows("properties", "side", "name") == [("-", "p")]
 
 
 def test_the_categories_of_a_swift_stub_wait_for_ever(tools, world, raw):
