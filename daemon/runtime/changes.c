@@ -365,12 +365,23 @@ static bool has_method(const Step *step, const Site *site)
     return found.winner.list || (!site->seen && (found.status == STATUS_UNKNOWN || !site->target.cls));
 }
 
+static void mark_exchanged(const Step *step, const char *field)
+{
+    Value cls = value_get(value_get(step->body, field), "class");
+    DynamicClass *dynamic = dynamic_class(step->loader, value_get_text(cls, "name"));
+    if (dynamic && value_get_bool(cls, "dynamic"))
+        dynamic->exchanged = true;
+}
+
 /* method_exchangeImplementations, of what class_getInstanceMethod finds: that can be a superclass's entry. */
 static int exchange_methods(const Step *step)
 {
     static const char *const fields[] = {"first", "second"};
     Site sites[2];
     Definition entries[2];
+    /* A stored exchange counts even while it is skipped, because a rebuild can bring its method back. */
+    for (int i = 0; i < 2 && !step->operation->required; i++)
+        mark_exchanged(step, fields[i]);
     for (int i = 0; i < 2; i++) {
         int r = find_site(step, fields[i], &sites[i]);
         if (r < 0)
@@ -384,9 +395,7 @@ static int exchange_methods(const Step *step)
         Resolution found = resolve_site(step, &sites[i]);
         entries[i] = found.winner.list ? found.winner : unseen_method(step, found.via, sites[i].selector, NULL);
         report(step, fields[i], value_text(definition_name(&step->loader->temp, step->view, entries[i])));
-        DynamicClass *dynamic = dynamic_class(step->loader, sites[i].target.name);
-        if (dynamic && dynamic->cls == sites[i].target.cls)
-            dynamic->exchanged = true;
+        mark_exchanged(step, fields[i]);
     }
     Implementation first = definition_implementation(step->view, entries[0]);
     set_implementation(step, entries[0], definition_implementation(step->view, entries[1]), true);

@@ -19,6 +19,15 @@ static int name_class(Write *write, Bytes operand, Value *stored)
     return 0;
 }
 
+/* A message reaches no class that is under construction, but a change does. */
+static bool is_answered(const Snapshot *view, const Message *message)
+{
+    const Class *cls = class_find_any(view, message->class_name);
+    Receiver receiver =
+        cls ? receiver_of(ref_of(view, cls), message->side) : receiver_find(view, message->class_name, message->side);
+    return resolve(view, receiver, selector_find(view, message->selector)).winner.list;
+}
+
 static int name_method(Write *write, const char *operand, Value *stored)
 {
     Message message;
@@ -28,7 +37,7 @@ static int name_method(Write *write, const char *operand, Value *stored)
         return r;
     *stored = MAP_NEW(write->arena, {"class", cls}, {"side", value_text(side_sign(message.side))},
                       {"selector", value_text(arena_copy(write->arena, message.selector.data, message.selector.size))},
-                      {"seen", value_bool(resolve_message(write_view(write), &message).winner.list)});
+                      {"seen", value_bool(is_answered(write_view(write), &message))});
     return 0;
 }
 

@@ -284,3 +284,28 @@ def test_an_exchange_is_skipped_while_a_rebuild_lacks_one_of_its_methods(tools, 
     assert "swizzled" not in world.resolve("-[Till open]")
     assert rebuild("-open -close -count") == ""
     assert history(world, "-[Till open]")[0] == ("exchanged", "original of -[Till close]")
+
+
+def test_a_skipped_exchange_outlives_its_class_too(tools, world):
+    def rebuild(methods):
+        world.register(tools.dylib("Extra", cls("Till", methods)))
+
+    rebuild("-open")
+    make_class(world, "Made")
+    world.add_method("-[Made hook]", 7)
+    world.exchange_methods("-[Till open]", "-[Made hook]")
+    rebuild("-close")
+    world.dispose_class("Made")
+    rebuild("-open")
+    assert world.address("-[Till open]") == 7
+
+
+def test_an_exchange_through_an_unfinished_class_is_skipped_without_its_method(tools, world):
+    def rebuild(methods):
+        world.register(tools.dylib("Extra", cls("Till", methods, superclass="UIView")))
+
+    rebuild("-open -close")
+    world.allocate_class("Made", superclass="Till")
+    world.exchange_methods("-[Till open]", "-[Made close]")
+    rebuild("-open")
+    assert "swizzled" not in world.resolve("-[Till open]")

@@ -47,7 +47,8 @@ def random_library(rng, name, own, links):
         visible[each] = name, each
     for i in range(rng.randint(0, 3)):
         pieces.append(random_piece(rng, f"{name}_{i}", rng.choice(list(visible.values())), True))
-    return Library(name, [linked.name for linked in links], pieces)
+    emitted = [p for p in pieces if not p.category or p.methods or p.protocols or p.has_property]  # as clang does
+    return Library(name, [linked.name for linked in links], emitted)
 
 
 def source_of(library):
