@@ -38,8 +38,8 @@ __attribute__((noinline)) static objcd_imp cache_fill(objcd_snapshot *snapshot, 
 static inline objcd_imp cache_get(objcd_snapshot *snapshot, Receiver receiver, Ref selector)
 {
     uint64_t key = cache_key(receiver, selector);
-    const CacheEntry *set = cache_set(snapshot, key), *entry = set + (set[1].key == key);
-    if (__builtin_expect(entry->key != key, 0))
+    const CacheEntry *entry = cache_set(snapshot, key);
+    if (__builtin_expect(entry->key != key, 0) && (++entry)->key != key)
         return cache_fill(snapshot, receiver, selector);
     return (objcd_imp){entry->imp >> ADDRESS_SHIFT, entry->imp & FIELD_MASK, entry->imp >> FLAGS_SHIFT & FIELD_MASK};
 }
