@@ -1,8 +1,9 @@
 #include "system_classes.h"
 
-#define EMBED(name)                                                                                               \
-    __asm__(".pushsection .rodata\nsystem_classes_" #name ":\n.incbin \"" SYSTEM_CLASSES_DIR "/" #name ".tsv\"\n" \
-            ".byte 0\n.popsection");                                                                              \
+/* Global, since link-time optimization may put this and its user in different objects. */
+#define EMBED(name)                                                                              \
+    __asm__(".pushsection .rodata\n.globl system_classes_" #name "\nsystem_classes_" #name ":\n" \
+            ".incbin \"" SYSTEM_CLASSES_DIR "/" #name ".tsv\"\n.byte 0\n.popsection");           \
     extern const char system_classes_##name[] __attribute__((visibility("hidden")))
 
 EMBED(ios);
