@@ -51,7 +51,7 @@ void segment_retire(Segment *segment)
  */
 static void use_huge_pages(char *start, size_t size)
 {
-    for (size_t at = 0; at + HUGE_PAGE_BYTES <= size; at += HUGE_PAGE_BYTES)
+    for (size_t at = 0; at + HUGE_PAGE <= size; at += HUGE_PAGE)
         madvise(start + at, 1, MADV_POPULATE_WRITE);
     madvise(start, size, MADV_COLLAPSE);
 }
@@ -60,12 +60,12 @@ static void use_huge_pages(char *start, size_t size)
 static void populate(Writer *writer, const Mapping *mapping, size_t end)
 {
     enum { BLOCK = 64 * 1024, LARGE_SEGMENT_BYTES = 64 << 20 };
-    size_t block = mapping->size < LARGE_SEGMENT_BYTES ? BLOCK : HUGE_PAGE_BYTES;
+    size_t block = mapping->size < LARGE_SEGMENT_BYTES ? BLOCK : HUGE_PAGE;
     end = (end + block - 1) / block * block;
     if (end > mapping->size)
         end = mapping->size;
     size_t size = end - writer->populated;
-    if (block == HUGE_PAGE_BYTES)
+    if (block == HUGE_PAGE)
         use_huge_pages(mapping->base + writer->populated, size);
     madvise(mapping->base + writer->populated, size, MADV_POPULATE_WRITE);
     writer->populated = (Ref)end;

@@ -7,9 +7,6 @@ _Static_assert((int)OBJCD_FOUND == STATUS_FOUND && (int)OBJCD_PROVISIONAL == STA
                    (int)OBJCD_NOT_FOUND == STATUS_NOT_FOUND && (int)OBJCD_UNKNOWN == STATUS_UNKNOWN,
                "the public statuses are ours");
 
-/* An entry's imp is address << 8 | flags << 4 | status. A client's value that needs all 64 bits is not cached. */
-enum { ADDRESS_SHIFT = 8, FLAGS_SHIFT = 4, FIELD_MASK = 15 };
-
 /* Inverted, so that no key is 0. */
 static inline uint64_t cache_key(Receiver receiver, Ref selector)
 {
@@ -25,12 +22,12 @@ _Static_assert(CACHE_ENTRIES * sizeof(CacheEntry) == UINT64_C(1) << (64 - 47), "
 __attribute__((noinline)) static objcd_imp cache_fill(objcd_snapshot *snapshot, Receiver receiver, Ref selector)
 {
     objcd_imp imp = imp_of(&snapshot->world, resolve(&snapshot->world, receiver, selector));
-    if (!snapshot->cache_mask || imp.address >> (64 - ADDRESS_SHIFT))
+    if (!snapshot->cache_mask || imp.address >> CACHED_ADDRESS_BITS)
         return imp;
     uint64_t key = cache_key(receiver, selector);
     CacheEntry *set = cache_set(snapshot, key);
     set[1] = set[0];
-    set[0] = (CacheEntry){key, imp.address << ADDRESS_SHIFT | imp.flags << FLAGS_SHIFT | imp.status};
+    set[0] = (CacheEntry){key, (uint8_t)imp.status, (uint8_t)imp.flags, imp.address};
     snapshot->reader->cache_is_used = true;
     return imp;
 }
@@ -41,7 +38,7 @@ static inline objcd_imp cache_get(objcd_snapshot *snapshot, Receiver receiver, R
     const CacheEntry *entry = cache_set(snapshot, key);
     if (__builtin_expect(entry->key != key, 0) && (++entry)->key != key)
         return cache_fill(snapshot, receiver, selector);
-    return (objcd_imp){entry->imp >> ADDRESS_SHIFT, entry->imp & FIELD_MASK, entry->imp >> FLAGS_SHIFT & FIELD_MASK};
+    return (objcd_imp){entry->address, entry->status, entry->flags};
 }
 
 objcd_imp objcd_lookup(objcd_snapshot *snapshot, objcd_class cls, objcd_selector selector)

@@ -4,9 +4,13 @@
 #include "api.h"
 #include "resolve.h"
 
-/* Zeroed, it is empty. lookup.c has the encoding. */
+enum { CACHED_ADDRESS_BITS = 48 }; /* a client's value that needs more is not cached */
+
+/* Zeroed, it is empty. */
 typedef struct {
-    uint64_t key, imp;
+    uint64_t key;
+    uint8_t status, flags;
+    uint64_t address : CACHED_ADDRESS_BITS;
 } CacheEntry;
 
 /* Two entries share a set, so that one collision evicts neither. */

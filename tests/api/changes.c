@@ -55,7 +55,7 @@ END_TEST
 
 START_TEST(any_implementation_comes_back_whole_from_the_cache)
 {
-    static const uint64_t values[] = {0, 1, (UINT64_C(1) << 56) - 1, UINT64_C(1) << 56, UINT64_MAX};
+    static const uint64_t values[] = {0, 1, (UINT64_C(1) << 48) - 1, UINT64_C(1) << 48, UINT64_MAX};
     register_path("Roots");
     objcd_reader *reader = open_reader();
     uint64_t previous = imp_now(reader, "Leaf", "root").address;
