@@ -12,10 +12,11 @@ typedef struct Export {
 
 enum { MAX_FORWARDS = 64, ANY_BATCH = INT32_MAX, CLASS_ON_PATH = 1 << 30 };
 
+static const char CLASS_PREFIX[] = "_OBJC_CLASS_$_";
+
 const char *class_name_of_symbol(const char *symbol)
 {
-    static const char prefix[] = "_OBJC_CLASS_$_";
-    return text_starts_with(symbol, prefix) ? symbol + sizeof prefix - 1 : symbol;
+    return text_starts_with(symbol, CLASS_PREFIX) ? symbol + sizeof CLASS_PREFIX - 1 : symbol;
 }
 
 static Ref local_class(const LoadedImage *image, PackLink link)
@@ -179,6 +180,38 @@ static Ref resolve_symbol(Loader *loader, LoadedImage *image, const PackBind *bi
     return follow(loader, search_library(loader, library, symbol, horizon), horizon);
 }
 
+/* Whether the library is there with all that it re-exports, so that a symbol not found in them is surely absent. */
+static bool exports_are_known(Loader *loader, LoadedImage *library)
+{
+    ImageList stack = {0};
+    uint64_t search = ++loader->searches;
+    VEC_PUSH(&loader->temp, &stack, library);
+    while (stack.count) {
+        LoadedImage *image = stack.items[--stack.count];
+        if (!image || !image->link.install_name[0])
+            return false;
+        for (uint32_t i = 0; image->visited != search && i < image->library_count; i++)
+            if (image->library_flags[i] & PACK_LIBRARY_REEXPORT)
+                VEC_PUSH(&loader->temp, &stack, image->libraries[i]);
+        image->visited = search;
+    }
+    return true;
+}
+
+/* dyld's "Symbol not found". The batch goes on with a placeholder, as it does for a missing library. */
+static void check_exported(Loader *loader, LoadedImage *image, LoadedImage *library, const char *symbol)
+{
+    if (!text_starts_with(symbol, CLASS_PREFIX) || !exports_are_known(loader, library) ||
+        search_library(loader, library, symbol, ANY_BATCH))
+        return;
+    const char *name = class_name_of_symbol(symbol);
+    loader_add_fault(loader, image, name,
+                     arena_printf(&loader->temp,
+                                  "it needs the class %s, which %s does not export, so dyld stops the launch with "
+                                  "\"Symbol not found\"; use the build of that library which it was linked with",
+                                  name, text_leaf(library->link.key)));
+}
+
 static Ref bind_symbol(Loader *loader, LoadedImage *image, const PackBind *bind)
 {
     Ref cls = resolve_symbol(loader, image, bind, image->link.batch);
@@ -195,6 +228,8 @@ static Ref bind_symbol(Loader *loader, LoadedImage *image, const PackBind *bind)
     bool weak = bind->flags & PACK_BIND_WEAK_IMPORT || (library && library->flags & PACK_LIBRARY_WEAK);
     if ((weak && image->no_weak_imports) || !*name)
         return 0;
+    if (library && !weak)
+        check_exported(loader, image, image->libraries[bind->ordinal - 1], symbol);
     return placeholder_for(loader, name, library ? text_leaf(pack_string(image->pack, library->name)) : NULL);
 }
 

@@ -48,15 +48,20 @@ void loader_trace(Loader *loader, Trace trace, const char *format, ...)
     VEC_PUSH(arena, &loader->call->traces, value_text(arena_printf(arena, "%s: %s", TRACES[trace].prefix, line)));
 }
 
-int loader_fatal(Loader *loader, const LoadedImage *image, const char *subject, const char *message)
+void loader_add_fault(Loader *loader, const LoadedImage *image, const char *subject, const char *message)
 {
     Writer *writer = &loader->writer;
+    Ref fault = WRITER_ADD(Fault, writer, 0, image->ref, writer_text(writer, subject), writer_text(writer, message));
+    writer_chain(&DRAFT(loader)->faults, fault, &EDIT(Fault, writer, fault)->next);
+}
+
+int loader_fatal(Loader *loader, const LoadedImage *image, const char *subject, const char *message)
+{
     if (!image->keep_going) {
         loader->call->failed = image->operation;
         return error_set(loader->error, ERROR_FATAL, "%s: %s", image_label(VIEW(loader), image->ref), message);
     }
-    Ref fault = WRITER_ADD(Fault, writer, 0, image->ref, writer_text(writer, subject), writer_text(writer, message));
-    writer_chain(&DRAFT(loader)->faults, fault, &EDIT(Fault, writer, fault)->next);
+    loader_add_fault(loader, image, subject, message);
     return 0;
 }
 

@@ -13,6 +13,8 @@ __attribute__((format(printf, 3, 4))) void loader_trace(Loader *loader, Trace tr
         if ((loader)->tracing && (loader)->call->traced & 1U << (trace)) \
             loader_trace((loader), (trace), __VA_ARGS__);                \
     } while (0)
+/* Something for `check` to report as fatal-load. */
+void loader_add_fault(Loader *loader, const LoadedImage *image, const char *subject, const char *message);
 /* What would abort Apple's runtime: an error, or under keep_going a Fault and 0. */
 int loader_fatal(Loader *loader, const LoadedImage *image, const char *subject, const char *message);
 _Noreturn void loader_request_replay(Loader *loader);

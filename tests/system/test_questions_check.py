@@ -140,6 +140,25 @@ def test_what_aborts_the_launch_is_one_finding_among_others(tools, objcctl):
     assert [rule for rule, _, _ in findings(objcctl, a, b, status=1)] == ["duplicate-class", "fatal-load"]
 
 
+def test_a_class_that_its_library_no_longer_exports_aborts_the_launch(tools, objcctl):
+    def check(source, status, **options):
+        return findings(objcctl, user, tools.dylib("Kit", source, **options), status=status)
+
+    source = CART + "@interface Sub : Cart @end @implementation Sub @end\n" + category("Cart", "Debug", "dump")
+    user = tools.dylib("User", source, links=[tools.dylib("Kit", KIT)])
+    weak_user = tools.dylib("WeakUser", source, weak=[tools.path("Kit")])
+    assert check(KIT, 0) == []
+    assert check(KIT, 1, cflags=["-fvisibility=hidden"]) == [("fatal-load", "error", "Cart")]
+    assert check(LOGGER, 1) == [("fatal-load", "error", "Cart")]
+    assert "which Kit does not export" in objcctl("check", user, tools.path("Kit"), status=1).out
+    assert findings(objcctl, weak_user, tools.path("Kit"), status=0) == []
+    assert "2 images" in objcctl("register", user, tools.path("Kit")).out
+
+    moved_to = tools.dylib("elsewhere/Core", KIT)
+    assert check("", 0, reexport=[moved_to]) == [("missing-library", "note", "@rpath/Core")]
+    assert findings(objcctl, user, tools.path("Kit"), moved_to, status=0) == []
+
+
 def test_only_a_member_with_nothing_but_categories_needs_the_flag(tools, objcctl):
     members = [
         tools.object("Alone.o", category("NSString", "Alone", "md5") + 'char bitcode __asm__("_llvm.cmdline") = 1;'),
