@@ -43,6 +43,7 @@ export async function scan(source, options, worldArch) {
         throw new ObjcdError(ErrorCode.SYSTEM, message);
     }
     const values = [
+        ["parent", process.pid],
         ["arch", options.arch],
         ["world-arch", worldArch],
         ["platform", options.platform],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from typing import Any, Mapping
 
@@ -16,7 +17,11 @@ def scan(source: Mapping[str, Any], options: Mapping[str, Any], world_arch: str 
         raise SystemFailedError("another user's objcd takes only image packs, and objcd-scan is not installed on PATH")
     values = [("arch", options["arch"]), ("world-arch", world_arch), ("platform", options["platform"])]
     values += [("stdin", source.get("name")), *(("search", folder) for folder in options["search"] or ())]
-    command = [program, *(f"--{name}={value}" for name, value in values if value is not None)]
+    command = [
+        program,
+        f"--parent={os.getpid()}",
+        *(f"--{name}={value}" for name, value in values if value is not None),
+    ]
     command += [f"--{flag.replace('_', '-')}" for flag in ("no_deps", "every_process") if options[flag]]
     done = subprocess.run(
         [*command, "--", *source.get("paths", ())], input=source.get("data", b""), capture_output=True
