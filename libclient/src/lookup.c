@@ -36,8 +36,11 @@ static inline objcd_imp cache_get(objcd_snapshot *snapshot, Receiver receiver, R
 {
     uint64_t key = cache_key(receiver, selector);
     const CacheEntry *entry = cache_set(snapshot, key);
-    if (__builtin_expect(entry->key != key, 0) && (++entry)->key != key)
-        return cache_fill(snapshot, receiver, selector);
+    if (__builtin_expect(entry->key != key, 0)) {
+        entry++;
+        if (entry->key != key)
+            return cache_fill(snapshot, receiver, selector);
+    }
     return (objcd_imp){entry->address, entry->status, entry->flags};
 }
 
