@@ -107,6 +107,21 @@ static int damaged(Error *error, const char *how)
     return error_set(error, ERROR_INPUT, "the image pack is damaged (%s); make it again with objcctl pack", how);
 }
 
+/* A plug-in's process begins with its host, whose own process comes earlier. */
+static void find_hosts(Arena *arena, Pack *pack)
+{
+    Map launchers = {0}; /* a given image's key, to the first process that has it */
+    for (uint32_t i = 0; i < pack->processes.count; i++) {
+        PackProcess *process = &pack->processes.items[i];
+        const PackProcess *host =
+            process->placements.count ? map_get(&launchers, process->placements.items->key).pointer : NULL;
+        process->host = host ? (uint32_t)(host - pack->processes.items) : i;
+        VEC_EACH (placement, &process->placements)
+            if (placement->role == PACK_ROLE_GIVEN && !map_get(&launchers, placement->key).pointer)
+                map_at(arena, &launchers, placement->key)->pointer = process;
+    }
+}
+
 int pack_decode(Arena *arena, Bytes input, Pack *pack, Error *error)
 {
     Value map;
@@ -138,5 +153,6 @@ int pack_decode(Arena *arena, Bytes input, Pack *pack, Error *error)
         if (!decode_process(arena, *process, pack))
             return damaged(error, "its list of images");
     }
+    find_hosts(arena, pack);
     return pack->processes.count ? 0 : damaged(error, "it lists no images");
 }

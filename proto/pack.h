@@ -30,6 +30,7 @@ typedef struct {
 typedef struct {
     const char *name; /* for people: Shop.app, Widget.appex */
     VEC(PackPlacement) placements;
+    uint32_t host; /* the process that opens this plug-in, else its own index; pack_decode() derives it */
 } PackProcess;
 
 typedef struct Pack {

@@ -272,14 +272,16 @@ static void report(const Registration *registration)
     Write *write = registration->write;
     const Snapshot *view = write_view(write);
     const Loader *loader = write->replayed ? write->replayed : registration->loader;
-    ValueList images = {0}, warnings = {0}, processes = {0};
+    ValueList images = {0}, warnings = {0}, processes = {0}, hosts = {0};
     uint64_t linked = 0, classes = 0, categories = 0, methods = 0, duplicates = 0;
     VEC_EACH (warning, &write->pack->warnings)
         VEC_PUSH(write->arena, &warnings, value_text(*warning));
     if (write->replayed)
         warn_of_skipped_changes(write, registration->loader, &warnings);
-    VEC_EACH (process, &write->pack->processes)
+    VEC_EACH (process, &write->pack->processes) {
         VEC_PUSH(write->arena, &processes, value_text(process->name));
+        VEC_PUSH(write->arena, &hosts, value_number(process->host));
+    }
     VEC_EACH (each, &registration->all) {
         const LoadedImage *loaded = map_get(&loader->images, (*each)->link.key).pointer;
         if (!loaded)
@@ -308,6 +310,7 @@ static void report(const Registration *registration)
     write_report(write, "warnings", value_list(warnings));
     write_report(write, "traces", value_list(write->call.traces));
     write_report(write, "processes", value_list(processes));
+    write_report(write, "hosts", value_list(hosts));
 }
 
 int request_register(Write *write)

@@ -48,10 +48,10 @@ const char *finding_text(Arena *arena, Value finding)
     return text.items;
 }
 
-static bool process_has(const PackProcess *process, const char *key, PackRole role)
+static bool embeds_unlinked(const PackProcess *process, const char *key)
 {
     VEC_EACH (placement, &process->placements)
-        if (placement->role == role && text_equal(placement->key, key))
+        if (placement->role == PACK_ROLE_UNLINKED && text_equal(placement->key, key))
             return true;
     return false;
 }
@@ -63,7 +63,7 @@ static bool is_false_alarm(const Check *check, Value row, uint32_t process)
         return has_rule(row, RULE_NEVER_LOADED) || has_rule(row, RULE_MISSING_LIBRARY);
     /* What a host embeds is not its plug-in's concern. */
     return has_rule(row, RULE_NEVER_LOADED) &&
-           !process_has(&check->pack.processes.items[process], value_get_text(row, "key"), PACK_ROLE_UNLINKED);
+           !embeds_unlinked(&check->pack.processes.items[process], value_get_text(row, "key"));
 }
 
 /* A finding that several processes share is reported once, at its gravest. */
@@ -84,16 +84,6 @@ static void add_finding(Check *check, Value row, uint32_t process)
     VEC_PUSH(arena, &finding->processes, value_text(check->pack.processes.items[process].name));
 }
 
-/* A plug-in's process begins with its host, whose own process comes earlier. Any other process is its own host. */
-static uint32_t host_of(const Pack *pack, uint32_t process)
-{
-    const PackProcess *own = &pack->processes.items[process];
-    for (uint32_t host = 0; own->placements.count && host < process; host++)
-        if (process_has(&pack->processes.items[host], own->placements.items->key, PACK_ROLE_GIVEN))
-            return host;
-    return process;
-}
-
 static Value process_options(Arena *arena, uint32_t process)
 {
     return MAP_NEW(arena, {"process", value_number(process)}, {"keep_going", value_bool(true)});
@@ -104,7 +94,7 @@ static int load_process(const Check *check, uint32_t process, Snapshot *world, V
 {
     Context *context = check->context;
     const char *name;
-    uint32_t host = host_of(&check->pack, process);
+    uint32_t host = check->pack.processes.items[process].host;
     int r = context_open_temporary(context, &name);
     if (r >= 0 && host != process)
         r = context_register(context, name, check->encoded, process_options(context->arena, host), result);

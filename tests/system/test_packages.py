@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from harness import BIN, RpcClient, is_sanitized
+from harness.objc import category, cls
 from harness.packages import (
     NOBODY,
     NODE_PACKAGE,
@@ -99,6 +100,20 @@ def test_check_covers_every_process_as_objcctl_does(run_script, daemon, app_with
         ("missing-library", ["Share.appex"]),
         ("category-conflict", ["Shop.app", "Widget.appex"]),
     ] * (not no_deps)
+
+
+def test_check_loads_a_plug_in_after_its_host_as_objcctl_does(run_script, daemon, tools):
+    tools.framework("Shop.app/Frameworks/Spare.framework", "")
+    app = tools.app("Shop.app", cls("Logger") + category("NSString", "App", "-md5"))
+    source = cls("Logger") + category("NSString", "Tests", "-md5")
+    tools.bundle("Shop.app/PlugIns/Tests.xctest/Tests", source, loader=app)
+    report, _ = json.loads(run_script(daemon, PYTHON_CHECK, NODE_CHECK, app.parent, "{}"))
+    assert [(row["subject"], row["winner"], row["processes"]) for row in report["findings"]] == [
+        ("Logger", "the one in Shop", ["Tests.xctest"]),
+        ("-[NSString md5]", "NSString(Tests) in Tests", ["Tests.xctest"]),
+        ("Spare", None, ["Shop.app"]),
+    ]
+    assert report["findings"] == daemon.ctl("--json", "check", app.parent, status=1).json
 
 
 def test_starts_objcd_on_the_named_socket(probe, sandbox):

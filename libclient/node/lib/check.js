@@ -17,12 +17,15 @@ const compareNames = (a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b));
 /**
  * @param {api.Client} client
  * @param {api.Source} source
- * @param {api.RegisterOptions} options
+ * @param {api.InputOptions} options
  */
-async function checkProcess(client, source, options) {
+async function checkProcess(client, source, options, process = 0, host = 0) {
     const world = await client.openTemporary();
+    const given = { ...options, every_process: true, keep_going: true };
     try {
-        const registration = await world.register(source, { ...options, every_process: true, keep_going: true });
+        // A plug-in is opened after its host's launch.
+        if (host !== process) await world.register(source, { ...given, process: host });
+        const registration = await world.register(source, { ...given, process });
         return { ...registration, rows: await world.check() };
     } finally {
         await world.drop();
@@ -38,17 +41,20 @@ async function checkProcess(client, source, options) {
  */
 export async function checkEveryProcess(client, source, options) {
     const checked = [await checkProcess(client, source, options)];
-    const { processes } = checked[0];
+    const { processes, hosts } = checked[0];
     while (checked.length < processes.length) {
-        checked.push(await checkProcess(client, source, { ...options, process: checked.length }));
+        checked.push(await checkProcess(client, source, options, checked.length, hosts[checked.length]));
     }
     /** @type {api.ProcessFinding[]} */
     const findings = [];
     /** @type {Map<string, {finding: api.ProcessFinding, process: number}>} */
     const latest = new Map();
-    for (const [process, { rows }] of checked.entries()) {
+    for (const [process, { rows, images }] of checked.entries()) {
+        const own = new Set(images.map(({ key }) => JSON.stringify(key)));
         for (const row of rows) {
             if (options.no_deps && LIBRARY_RULES.includes(row.rule)) continue;
+            // What a host embeds is not its plug-in's concern.
+            if (row.rule === "never-loaded" && !own.has(JSON.stringify(row.key))) continue;
             const identity = JSON.stringify([row.rule, row.subject, row.files]);
             const known = latest.get(identity);
             const shared = known && known.process !== process;

@@ -264,6 +264,7 @@ export interface Registration extends Write {
     warnings: Name[];
     traces: Name[];
     processes: Name[];
+    hosts: number[];
 }
 
 export interface Removal extends Write {

@@ -17,16 +17,21 @@ def _gravity(finding: Finding) -> int:
     return LEVELS.index(finding.level)
 
 
-def check_every_process(check_process: Callable[[int], tuple[Registration, list[Finding]]], no_deps: bool) -> Report:
+def check_every_process(
+    check_process: Callable[[int, int], tuple[Registration, list[Finding]]], no_deps: bool
+) -> Report:
     """A finding that several processes share is reported once, at its gravest."""
-    checked = [check_process(0)]
-    processes = checked[0][0].processes
-    checked += map(check_process, range(1, len(processes)))
+    checked = [check_process(0, 0)]
+    processes, hosts = checked[0][0].processes, checked[0][0].hosts
+    checked += map(check_process, range(1, len(processes)), hosts[1:])
     findings: list[ProcessFinding] = []
     latest: dict[tuple[str, ...], tuple[int, int]] = {}  # by identity: its place, and the last process that had it
-    for process, (_, rows) in enumerate(checked):
+    for process, (registration, rows) in enumerate(checked):
+        own = {image.key for image in registration.images}
         for row in rows:
             if no_deps and row.rule in LIBRARY_RULES:
+                continue
+            if row.rule == "never-loaded" and row.key not in own:  # what a host embeds is not its plug-in's concern
                 continue
             identity = (row.rule, row.subject, *row.files)
             place, last_process = latest.get(identity, (0, process))

@@ -46,8 +46,10 @@ class Client(Closing):
         given: dict[str, Any] = {"data": data, "name": name, "pack": pack, "arch": arch, "platform": platform}
         given.update(base=base, no_deps=no_deps, no_weak_imports=no_weak_imports, every_process=True, keep_going=True)
 
-        def check_process(process: int) -> tuple[results.Registration, list[results.Finding]]:
+        def check_process(process: int, host: int) -> tuple[results.Registration, list[results.Finding]]:
             with self.open_temporary() as world:
+                if host != process:  # a plug-in is opened after its host's launch
+                    world.register(*paths, process=host, **given)
                 return world.register(*paths, process=process, **given), world.check()
 
         return check_every_process(check_process, no_deps)

@@ -306,6 +306,7 @@ class Registration(Write):
     warnings: list[str]
     traces: list[str]
     processes: list[str]
+    hosts: list[int]
 
 
 @dataclass(frozen=True)
