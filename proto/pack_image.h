@@ -48,6 +48,8 @@ typedef struct {
     uint32_t flags;
 } PackLibrary;
 
+#define CLASS_SYMBOL_PREFIX "_OBJC_CLASS_$_"
+
 enum { PACK_EXPORT_WEAK = 1 };
 
 /* An exported symbol that is a class of this image, or that forwards to another library and may be one. */

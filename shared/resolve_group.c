@@ -1,8 +1,6 @@
 /* Takes a group of look-ups through each step together, so that their waits for memory overlap. */
 #include "prefetch.h"
 
-enum { CACHE_LINE = 64 };
-
 typedef struct {
     HashedMessage message;
     Receiver start; /* the receiver, or a superclass that the search is sure to reach with nothing found */

@@ -12,11 +12,9 @@ typedef struct Export {
 
 enum { MAX_FORWARDS = 64, ANY_BATCH = INT32_MAX, CLASS_ON_PATH = 1 << 30 };
 
-static const char CLASS_PREFIX[] = "_OBJC_CLASS_$_";
-
 const char *class_name_of_symbol(const char *symbol)
 {
-    return text_starts_with(symbol, CLASS_PREFIX) ? symbol + sizeof CLASS_PREFIX - 1 : symbol;
+    return text_starts_with(symbol, CLASS_SYMBOL_PREFIX) ? symbol + strlen(CLASS_SYMBOL_PREFIX) : symbol;
 }
 
 static Ref local_class(const LoadedImage *image, PackLink link)
@@ -201,7 +199,7 @@ static bool exports_are_known(Loader *loader, LoadedImage *library)
 /* dyld's "Symbol not found". The batch goes on with a placeholder, as it does for a missing library. */
 static void check_exported(Loader *loader, LoadedImage *image, LoadedImage *library, const char *symbol)
 {
-    if (!text_starts_with(symbol, CLASS_PREFIX) || !exports_are_known(loader, library) ||
+    if (!text_starts_with(symbol, CLASS_SYMBOL_PREFIX) || !exports_are_known(loader, library) ||
         search_library(loader, library, symbol, ANY_BATCH))
         return;
     const char *name = class_name_of_symbol(symbol);

@@ -177,9 +177,9 @@ static void define_body(Loader *loader, LoadedImage *image, const PackBody *sour
         }
     }
     body->protocols = WRITER_ARRAY(Ref, writer, source->protocols.count);
+    Ref *names = EDIT(Ref, writer, body->protocols.items);
     for (uint32_t i = 0; i < source->protocols.count; i++)
-        EDIT(Ref, writer, body->protocols.items)
-    [i] = define_string(loader, image, image->pack->protocol_names.items[source->protocols.first + i]);
+        names[i] = define_string(loader, image, image->pack->protocol_names.items[source->protocols.first + i]);
 }
 
 static void define_own_body(Loader *loader, LoadedImage *image, const PackClass *source, Ref cls)

@@ -3,8 +3,6 @@
 
 #include "image.h"
 
-#define CLASS_SYMBOL_PREFIX "_OBJC_CLASS_$_"
-
 /* Classes, categories, protocols, selector references, initializers and class exports. */
 void metadata_read(Image *image);
 /* Then what only the symbol table and the function starts know: origins, method sizes and initializers' names. */

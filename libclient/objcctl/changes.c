@@ -133,8 +133,7 @@ const Command COMMAND_ADD_METHOD = {
     "Add a method that the class itself lacks",
     "Add METHOD, as class_addMethod does: it may override a superclass's, but not the class's own. IMP is any "
     "64-bit value, which resolve then gives as the address. objcd never calls it. A system class's own methods are "
-    "unknown, "
-    "so it accepts any that no category has.",
+    "unknown, so it accepts any that no category has.",
     "add-method '-[SaleCart saleTotal]' 0x1000",
     {METHOD("method"), IMPLEMENTATION},
     {TYPES},

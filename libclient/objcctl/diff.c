@@ -43,10 +43,10 @@ const Command COMMAND_DIFF = {
     "diff",
     "Compare the behaviour of two builds",
     "Print a line for each +load that was added, removed or reordered; each static initializer that was added or "
-    "removed; each class that was added, removed, moved or "
-    "given another superclass; each duplicate; and each method of the other classes that was added, removed or has "
-    "another winner. OLD and NEW are builds or packs. Moved addresses and folders are no difference. Of an app, its "
-    "own process is compared, without its extensions. Differences give exit status 1.",
+    "removed; each class that was added, removed, moved or given another superclass; each duplicate; and each "
+    "method of the other classes that was added, removed or has another winner. OLD and NEW are builds or packs. "
+    "Moved addresses and folders are no difference. Of an app, its own process is compared, without its extensions. "
+    "Differences give exit status 1.",
     "diff Shop-1.0.objcpack Shop.ipa",
     {{"old", ARGUMENT_PATH, "OLD"}, {"new", ARGUMENT_PATH, "NEW"}},
     .shared_options = OPTIONS_INPUT,
