@@ -3,7 +3,7 @@
  * their waits for memory overlap. Whatever is unusual in a request, or fails, is left to dispatch().
  */
 #include "dispatch.h"
-#include "query/resolution.h"
+#include "resolution.h"
 #include "worlds.h"
 
 enum { FIXSTR = 0xa0, STR8 = 0xd9, UINT8 = 0xcc, UINT32 = 0xce, TEXT_ROOM = UINT8_MAX + 1 };

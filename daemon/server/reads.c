@@ -1,7 +1,7 @@
 /* Look-ups, which the loop answers at once, and queries, which a worker answers from a snapshot. */
 #include "dispatch.h"
-#include "query/query.h"
-#include "query/resolution.h"
+#include "query.h"
+#include "resolution.h"
 #include "worlds.h"
 
 #include <inttypes.h>

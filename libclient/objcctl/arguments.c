@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "query/crash_line.h"
+#include "crash_line.h"
 
 #include <getopt.h>
 

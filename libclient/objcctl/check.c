@@ -3,7 +3,7 @@
 #include "findings.h"
 #include "names.h"
 #include "pack.h"
-#include "query/rules.h"
+#include "rules.h"
 
 typedef struct {
     Value row;

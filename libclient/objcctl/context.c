@@ -2,7 +2,7 @@
 
 #include "methods.h"
 #include "progress.h"
-#include "query/query.h"
+#include "query.h"
 #include "traces.h"
 
 #include <stdlib.h>

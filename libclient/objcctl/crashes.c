@@ -2,7 +2,7 @@
 #include "files.h"
 #include "lines.h"
 #include "pack_image.h"
-#include "query/crash_line.h"
+#include "crash_line.h"
 #include "resolve.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Queries on a snapshot, by the name and arguments of their RPC methods. */
-#include "query/query.h"
-#include "query/resolution.h"
+#include "query.h"
+#include "resolution.h"
 #include "reader.h"
 
 typedef struct {

@@ -1,8 +1,8 @@
 #include "memory_world.h"
 
 #include "fuzz.h"
-#include "query/query.h"
-#include "query/resolution.h"
+#include "query.h"
+#include "resolution.h"
 #include "wire.h"
 
 enum { MOST_ROWS = 200 };

@@ -9,7 +9,7 @@ DIGESTS = {1: "35735f4a0db0a8c1"}
 
 
 def test_the_layout_number_changes_with_the_layout():
-    source = (SHARED / "segment.h").read_text()
+    source = (SHARED / "segment" / "segment.h").read_text()
     number = int(re.search(r"SEGMENT_LAYOUT = (\d+)", source)[1])
     tokens = re.sub(r"/\*.*?\*/|\s", "", source, flags=re.DOTALL)
     digest = hashlib.sha256(tokens.encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-/* proto/pack and pack_image. Every pack is untrusted, and a later release's must still be readable. */
+/* shared/pack and pack_image. Every pack is untrusted, and a later release's must still be readable. */
 #include "test_world.h"
 
 #include "wire.h"

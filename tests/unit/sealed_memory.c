@@ -1,4 +1,4 @@
-/* shared/segment_file and lifeline: what a client that holds a descriptor can and cannot do. */
+/* proto/segment_file and lifeline: what a client that holds a descriptor can and cannot do. */
 #include "unit.h"
 
 #include "lifeline.h"

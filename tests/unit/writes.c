@@ -1,4 +1,4 @@
-/* daemon/runtime/world: what a write costs, and what one that fails leaves behind. */
+/* daemon/journal/world: what a write costs, and what one that fails leaves behind. */
 #include "test_world.h"
 
 #include "bounds.h"

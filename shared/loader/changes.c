@@ -2,7 +2,7 @@
 #include "steps.h"
 
 #include "protocols.h"
-#include "query/resolution.h"
+#include "resolution.h"
 
 #include <inttypes.h>
 

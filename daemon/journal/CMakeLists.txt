@@ -1,0 +1,1 @@
+objcd_component(objcd_journal NEEDS objcd_loader objcd_proto)

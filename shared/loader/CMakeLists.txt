@@ -1,0 +1,1 @@
+objcd_component(objcd_loader NEEDS objcd_query objcd_proto)

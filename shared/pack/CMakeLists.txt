@@ -1,0 +1,1 @@
+objcd_component(objcd_pack NEEDS objcd_base)

@@ -1,0 +1,1 @@
+objcd_component(objcd_query NEEDS objcd_segment)

@@ -1,0 +1,1 @@
+objcd_component(objcd_segment NEEDS objcd_pack objcd_system)
