@@ -3,7 +3,7 @@
 #include "findings.h"
 #include "names.h"
 #include "pack.h"
-#include "rules.h"
+#include "check/rules.h"
 
 typedef struct {
     Value row;

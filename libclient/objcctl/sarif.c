@@ -1,7 +1,7 @@
 /* Findings as a SARIF 2.1.0 log, for code-scanning services. */
 #include "findings.h"
 #include "pack.h"
-#include "rules.h"
+#include "check/rules.h"
 
 #include <ctype.h>
 #include <unistd.h>
