@@ -142,14 +142,14 @@ int child_run(const Child *child, ChildResult *result, Error *error)
     bool started = output >= 0 && pipe2(messages, O_CLOEXEC) == 0 &&
                    (errno = spawn(program.text, child->argv, (int[]){input, output, messages[1]}, &pid)) == 0;
     if (!started)
-        r = error_set(error, ERROR_SYSTEM, "cannot run %s: %m", program.text);
+        r = error_set_errno(error, ERROR_SYSTEM, "cannot run %s", program.text);
     close_if_open(input);
     close_if_open(messages[1]);
     if (started) {
         result->end = watch(child, pid, messages[0], result);
         reap(pid, result);
         if (result->end == CHILD_SUCCEEDED && !map_output(output, &result->output))
-            r = error_set(error, ERROR_SYSTEM, "cannot read what %s wrote: %m", child->argv[0]);
+            r = error_set_errno(error, ERROR_SYSTEM, "cannot read what %s wrote", child->argv[0]);
     }
     close_if_open(output);
     close_if_open(messages[0]);

@@ -17,7 +17,7 @@ int lifeline_create(Mapping *mapping, Error *error)
         (errno = pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED)) ||
         (errno = pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST)) ||
         (errno = pthread_mutex_init(mutex, &attributes)) || (errno = pthread_mutex_lock(mutex))) {
-        int r = error_set(error, ERROR_SYSTEM, "cannot hold a robust mutex: %m");
+        int r = error_set_errno(error, ERROR_SYSTEM, "cannot hold a robust mutex");
         mapping_close(mapping);
         close(fd);
         return r;

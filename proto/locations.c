@@ -32,7 +32,7 @@ int path_absolute(Path *path, const char *given, Error *error)
     if (given[0] == '/')
         return path_format(path, error, "%s", given);
     if (!getcwd(current.text, sizeof current.text))
-        return error_set(error, ERROR_SYSTEM, "%s: cannot find the current folder: %m", given);
+        return error_set_errno(error, ERROR_SYSTEM, "%s: cannot find the current folder", given);
     return path_format(path, error, "%s/%s", current.text, given);
 }
 
@@ -92,7 +92,7 @@ int location_check_private(const char *socket, Error *error)
         return r;
     const char *folder = dirname(copy.text);
     if (lstat(folder, &status) < 0)
-        return errno == ENOENT ? 0 : error_set(error, ERROR_SYSTEM, "%s: %m", folder);
+        return errno == ENOENT ? 0 : error_set_errno(error, ERROR_SYSTEM, "%s", folder);
     if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || status.st_mode & 077)
         return error_set(error, ERROR_DENIED,
                          "%s must be a folder of uid %u with mode 700; remove it, or set OBJCD_SOCKET", folder,
@@ -130,11 +130,12 @@ int state_lock_take(const char *folder, Error *error)
         return r;
     int fd = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
-        return error_set(error, ERROR_STORE, "%s: %m; set OBJCD_STATE_DIR to a folder that you can write", path.text);
+        return error_set(error, ERROR_STORE, "%s: %s; set OBJCD_STATE_DIR to a folder that you can write", path.text,
+                         strerror(errno));
     if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0 && ftruncate(fd, 0) == 0)
         return fd;
     r = errno == EAGAIN ? error_set(error, ERROR_REFUSED, "another objcd is using the state folder %s", folder)
-                        : error_set(error, ERROR_STORE, "cannot lock %s: %m", path.text);
+                        : error_set_errno(error, ERROR_STORE, "cannot lock %s", path.text);
     close(fd);
     return r;
 }
@@ -144,7 +145,7 @@ int state_lock_publish(int fd, const char *socket, Error *error)
     Path path;
     int r = path_absolute(&path, socket, error);
     if (r == 0 && dprintf(fd, "%s\n", path.text) < 0)
-        return error_set(error, ERROR_STORE, "cannot write the state folder's lock: %m");
+        return error_set_errno(error, ERROR_STORE, "cannot write the state folder's lock");
     return r;
 }
 

@@ -1,19 +1,12 @@
 /* Every RPC method and its parameters. Dispatch, validation and api_info all read this one table. */
 #pragma once
 
-#include "value.h"
+#include "query.h"
 
 /* Rises when a release adds methods, options or fields. Nothing is ever taken away. */
-enum { PROTOCOL_LEVEL = 1 };
+enum { PROTOCOL_LEVEL = 2 };
 
 enum { RPC_REQUEST = 0, RPC_RESPONSE = 1, RPC_NOTIFICATION = 2 };
-
-typedef enum { PARAM_TEXT, PARAM_NUMBER, PARAM_FLAG, PARAM_TEXTS, PARAM_NUMBERS, PARAM_MAP } ParamType;
-
-typedef struct {
-    const char *name;
-    ParamType type;
-} Param;
 
 typedef enum {
     METHOD_SERVICE, /* about the daemon, the connection or a world as a whole */
@@ -23,13 +16,12 @@ typedef enum {
 } MethodKind;
 
 typedef struct {
-    const char *name;
     MethodKind kind;
-    const char *summary;
-    Param params[5];   /* positional and required; ends at the first without a name */
-    Param options[11]; /* likewise */
+    const Signature *signature;
+    const Question *question; /* of a METHOD_QUERY */
 } RpcMethod;
 
+/* The rows of methods.def, in order, and then those of questions.def. */
 extern const RpcMethod RPC_METHODS[];
 extern const size_t RPC_METHOD_COUNT;
 

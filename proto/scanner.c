@@ -31,6 +31,8 @@ static const char **command_line(Arena *arena, const Scan *scan)
         VEC_PUSH(arena, &words, "--no-deps");
     if (value_get_bool(scan->options, "every_process"))
         VEC_PUSH(arena, &words, "--every-process");
+    if (value_get_bool(scan->options, "refs"))
+        VEC_PUSH(arena, &words, "--refs");
     VEC_EACH (folder, &search)
         add_option(arena, &words, "--search", value_as_text(*folder));
     add_option(arena, &words, "--stdin", scan->name);

@@ -9,7 +9,7 @@ typedef struct {
     Bytes data;
     const char *name;
 
-    Value options;          /* of `register`; arch, platform, no_deps, every_process and search matter here */
+    Value options;          /* of `register`; arch, platform, no_deps, every_process, refs and search matter here */
     const char *world_arch; /* NULL for a world that has none yet */
 
     /* If not NULL, is called about ten times a second. Return false to give up. */

@@ -44,7 +44,7 @@ int sealed_memory_create(const char *name, size_t size, Mapping *mapping, Error 
         fcntl(fd, F_ADD_SEALS, SEALS) == 0 && fchmod(fd, 0400) == 0)
         result = sealed_memory_reopen(fd);
     if (result < 0) {
-        result = error_set(error, ERROR_SYSTEM, "cannot make %zu bytes of shared memory: %m", size);
+        result = error_set_errno(error, ERROR_SYSTEM, "cannot make %zu bytes of shared memory", size);
         mapping_close(mapping);
     }
     if (fd >= 0)
@@ -59,7 +59,7 @@ int sealed_memory_map(int fd, size_t least, Mapping *mapping, Error *error)
     if (seals < 0 || (seals & SEALS) != SEALS || fstat(fd, &status) < 0 || (size_t)status.st_size < least)
         return error_set(error, ERROR_CONNECTION, "objcd passed memory that is not sealed, or is too small");
     if (map(fd, (size_t)status.st_size, PROT_READ, mapping) < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot map %zu bytes of shared memory: %m", (size_t)status.st_size);
+        return error_set_errno(error, ERROR_SYSTEM, "cannot map %zu bytes of shared memory", (size_t)status.st_size);
     return 0;
 }
 

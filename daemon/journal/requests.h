@@ -20,8 +20,3 @@ void write_add(Write *write, OperationList *journal, Value body);
 int write_replay(Write *write, OperationList *journal, bool prune);
 /* Adds one operation: in the live segment if it can, else by a replay. */
 int write_append(Write *write, Value body);
-
-int request_register(Write *write);
-int request_unregister(Write *write);
-int request_drop(Write *write);
-int request_change(Write *write);

@@ -190,17 +190,15 @@ void world_close(World *world)
 static int prepare(void *context)
 {
     Write *write = context;
-    int r = text_equal(write->method, "register")     ? request_register(write)
-            : text_equal(write->method, "unregister") ? request_unregister(write)
-            : text_equal(write->method, "drop")       ? request_drop(write)
-                                                      : request_change(write);
+    int r = write->request(write);
     write_report(write, "generation", value_number(write->world->generation + (write->edits.count != 0)));
     write_report(write, "changed", value_bool(write->edits.count));
     return r;
 }
 
-int world_prepare(World *world, Write *write, Error *error)
+int world_prepare(World *world, WriteRequest *request, Write *write, Error *error)
 {
+    write->request = request;
     write_start(write, world, world->generation + 1, error);
     int r = world_restore(world, error);
     if (r < 0 || (r = arena_run(write->arena, prepare, write, error)) < 0)

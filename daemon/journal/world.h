@@ -49,6 +49,7 @@ typedef struct Write {
     FieldList result;
 
     World *world;
+    int (*request)(struct Write *write);
     Error *error;
     Application call;
     Loader *replayed; /* takes over if the write is accepted */
@@ -59,8 +60,12 @@ typedef struct Write {
 int world_restore(World *world, Error *error);
 void world_close(World *world);
 
+/* Works out the edits that one kind of request makes. */
+typedef int WriteRequest(Write *write);
+WriteRequest request_register, request_unregister, request_drop, request_change;
+
 /* On failure, the write has been abandoned. */
-int world_prepare(World *world, Write *write, Error *error);
+int world_prepare(World *world, WriteRequest *request, Write *write, Error *error);
 void world_accept(Write *write);
 void world_abandon(Write *write);
 /* Makes the last accepted state visible in its segment, which is returned and may be a new one; NULL if spoiled. */

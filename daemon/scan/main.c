@@ -17,6 +17,7 @@ static const char USAGE[] =
     "  --platform P     what to take from an xcframework, such as ios, ios-simulator or macos\n"
     "  --no-deps        do not look for the libraries that the inputs link\n"
     "  --every-process  also describe extensions, helpers and plug-ins, each as a process of its own\n"
+    "  --refs           also read which function refers to each selector, class and imported symbol\n"
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
     "  --stdin NAME     read the one input from stdin, and call it NAME\n"
     "  --parent PID     end when the parent process, PID, does";
@@ -35,17 +36,12 @@ typedef struct {
 static int parse_options(Run *run)
 {
     static const struct option OPTIONS[] = {
-        {"arch", required_argument, NULL, 'a'},
-        {"world-arch", required_argument, NULL, 'w'},
-        {"platform", required_argument, NULL, 'p'},
-        {"no-deps", no_argument, NULL, 'n'},
-        {"every-process", no_argument, NULL, 'e'},
-        {"search", required_argument, NULL, 's'},
-        {"stdin", required_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"parent", required_argument, NULL, 'P'},
-        {0},
+        {"arch", required_argument, NULL, 'a'},     {"world-arch", required_argument, NULL, 'w'},
+        {"platform", required_argument, NULL, 'p'}, {"no-deps", no_argument, NULL, 'n'},
+        {"every-process", no_argument, NULL, 'e'},  {"refs", no_argument, NULL, 'r'},
+        {"search", required_argument, NULL, 's'},   {"stdin", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},           {"version", no_argument, NULL, 'v'},
+        {"parent", required_argument, NULL, 'P'},   {0},
     };
     for (int option; (option = getopt_long(run->count, run->words, ":", OPTIONS, NULL)) != -1;)
         switch (option) {
@@ -63,6 +59,9 @@ static int parse_options(Run *run)
             break;
         case 'e':
             run->options.every_process = true;
+            break;
+        case 'r':
+            run->options.refs = true;
             break;
         case 's':
             VEC_PUSH(&run->arena, &run->search, optarg);
@@ -100,7 +99,7 @@ static int open_path(Run *run, File *disk, const char *path, Files *files)
 
 static int finish_output(Error *error)
 {
-    return fflush(stdout) || ferror(stdout) ? error_set(error, ERROR_STORE, "cannot write the scanner's output: %m")
+    return fflush(stdout) || ferror(stdout) ? error_set_errno(error, ERROR_STORE, "cannot write the scanner's output")
                                             : 0;
 }
 

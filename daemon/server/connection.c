@@ -229,7 +229,7 @@ static int admit(Server *server, int fd, Connection **admitted, Error *error)
     struct ucred peer;
     User *user;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot identify the client: %m");
+        return error_set_errno(error, ERROR_SYSTEM, "cannot identify the client");
     if (server->connection_count >= server->quotas->limit[QUOTA_CONNECTIONS])
         return quota_refuse(server->quotas, QUOTA_CONNECTIONS, error);
     int r = user_get(&server->users, server->quotas, peer.uid, &user, error);

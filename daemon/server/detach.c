@@ -49,7 +49,7 @@ int detach(Error *error)
     int ends[2];
     pid_t child = pipe(ends) < 0 ? -1 : fork();
     if (child < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot detach: %m");
+        return error_set_errno(error, ERROR_SYSTEM, "cannot detach");
     if (child > 0) {
         close(ends[1]);
         waitpid(child, NULL, 0);

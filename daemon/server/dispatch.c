@@ -92,12 +92,16 @@ static bool is_message(Value envelope, uint64_t type, uint32_t count)
            envelope.items[0].number == type;
 }
 
+/* In the order of RPC_METHODS, which is made from the same rows. */
+static int (*const HANDLERS[])(Request *) = {
+#define METHOD(kind, handler, ...) handler,
+#include "methods.def"
+#define QUESTION(constant) serve_query,
+#include "questions.def"
+};
+
 static int handle(void *context)
 {
-    static int (*const handlers[])(Request *) = {[METHOD_SERVICE] = serve_service,
-                                                 [METHOD_LOOKUP] = serve_lookup,
-                                                 [METHOD_QUERY] = serve_query,
-                                                 [METHOD_WRITE] = serve_write};
     Request *request = context;
     Error *error = request->error;
     Value envelope;
@@ -117,7 +121,7 @@ static int handle(void *context)
     if (!(request->method = method_find(name)))
         return error_set(error, ERROR_UNKNOWN_METHOD, "no method %s; api_info lists them", name);
     r = method_arguments(request->arena, request->method, envelope.items[3], &request->arguments, error);
-    return r < 0 ? r : handlers[request->method->kind](request);
+    return r < 0 ? r : HANDLERS[request->method - RPC_METHODS](request);
 }
 
 void dispatch(Connection *connection, Bytes message)

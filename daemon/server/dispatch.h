@@ -30,10 +30,10 @@ Value request_peek_id(Bytes first, Bytes second);
  * A handler either fails, or replies, or makes a job. It may unwind the request's arena; what it had written of a
  * reply is then taken back.
  */
-int serve_lookup(Request *request);
+#define METHOD(kind, handler, ...) int handler(Request *request); /* NOLINT(readability-redundant-declaration) */
+#include "methods.def"
+/* The handler of every question. */
 int serve_query(Request *request);
-int serve_write(Request *request);
-int serve_service(Request *request);
 
 /* Writes all of a reply that comes before its result. */
 void reply_start(Spool *spool, uint64_t id);

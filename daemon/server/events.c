@@ -168,7 +168,7 @@ static void drop(Subscription *subscription, uint64_t generation, const char *re
     remove_subscription(subscription);
 }
 
-int events_subscribe(Request *request)
+int serve_subscribe(Request *request)
 {
     Connection *connection = request->connection;
     const char *text = value_get_text(request->arguments, "world");

@@ -15,7 +15,6 @@ typedef struct {
     Value arguments;
 } Transition;
 
-int events_subscribe(Request *request);
 void events_unsubscribe(Connection *connection);
 void events_announce(Server *server, const Transition *transition);
 /* Drops other users' subscriptions to a world that they may no longer read. */

@@ -120,7 +120,7 @@ static int run_query(Job *job)
                    .context = job,
                    .error = &job->error,
                    .memory_limit = job->server->quotas->limit[QUOTA_REPORT_BYTES]};
-    int r = query_run(job->method->name, &query);
+    int r = query_run(job->method->question, &query);
     if (r == -ERROR_LIMIT && text_ends_with(job->error.message, "working memory"))
         return quota_refuse(job->server->quotas, QUOTA_REPORT_BYTES, &job->error);
     return r;

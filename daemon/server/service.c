@@ -13,7 +13,7 @@ static const char *const ERROR_NAMES[] = {
     [ERROR_CONNECTION] = "connection", [ERROR_VERSION] = "version",
 };
 
-static int serve_api_info(Request *request)
+int serve_api_info(Request *request)
 {
     Arena *arena = request->arena;
     ValueList methods = {0}, traces = {0};
@@ -72,7 +72,7 @@ static int find_default(Request *request)
     return worlds_find_readable(request->connection, DEFAULT_WORLD, &hosted, request->error);
 }
 
-static int serve_status(Request *request)
+int serve_status(Request *request)
 {
     Server *server = request->server;
     const User *user = request->connection->user;
@@ -97,7 +97,7 @@ static int serve_status(Request *request)
                         {"quotas", quotas_in_use(request->arena, server, user)}, {"skipped", value_list(skipped)}));
 }
 
-static int serve_stop(Request *request)
+int serve_stop(Request *request)
 {
     uid_t uid = request->connection->user->uid;
     if (uid != geteuid() && uid != 0)
@@ -128,7 +128,7 @@ static int by_world_name(const void *a, const void *b)
     return strcmp(value_get_text(*(const Value *)a, "world"), value_get_text(*(const Value *)b, "world"));
 }
 
-static int serve_worlds(Request *request)
+int serve_worlds(Request *request)
 {
     const char *name = value_get_text(request->arguments, "world");
     ValueList rows = {0};
@@ -145,14 +145,14 @@ static int serve_worlds(Request *request)
     return reply(request, value_list(rows));
 }
 
-static int serve_open_temporary(Request *request)
+int serve_open_temporary(Request *request)
 {
     Hosted *hosted;
     int r = worlds_add_temporary(request->connection, &hosted, request->error);
     return r < 0 ? r : reply(request, MAP_OF({"world", value_text(hosted->name.text)}));
 }
 
-static int serve_open_segment(Request *request)
+int serve_open_segment(Request *request)
 {
     Connection *connection = request->connection;
     Value name = value_get(request->arguments, "world");
@@ -167,29 +167,8 @@ static int serve_open_segment(Request *request)
                  MAP_OF({"world", name}, {"generation", value_number(hosted_snapshot(hosted).commit->generation)}));
 }
 
-static int serve_unsubscribe(Request *request)
+int serve_unsubscribe(Request *request)
 {
     events_unsubscribe(request->connection);
     return reply(request, value_map(NULL, 0));
-}
-
-int serve_service(Request *request)
-{
-    static const struct {
-        const char *name;
-        int (*serve)(Request *request);
-    } services[] = {
-        {"api_info", serve_api_info},
-        {"status", serve_status},
-        {"stop", serve_stop},
-        {"worlds", serve_worlds},
-        {"open_temporary", serve_open_temporary},
-        {"open_segment", serve_open_segment},
-        {"subscribe", events_subscribe},
-        {"unsubscribe", serve_unsubscribe},
-    };
-    for (size_t i = 0; i < COUNT_OF(services); i++)
-        if (text_equal(services[i].name, request->method->name))
-            return services[i].serve(request);
-    return error_set(request->error, ERROR_UNKNOWN_METHOD, "no service %s", request->method->name);
 }

@@ -150,7 +150,7 @@ int spool_check(const Spool *spool, Error *error)
     if (spool->failure == OVER_QUOTA)
         return quota_refuse(spool->user->quotas, QUOTA_SPOOL_BYTES, error);
     errno = spool->failure;
-    return error_set(error, ERROR_STORE, "cannot keep a large message in %s: %m", spool->user->quotas->spool_folder);
+    return error_set_errno(error, ERROR_STORE, "cannot keep a large message in %s", spool->user->quotas->spool_folder);
 }
 
 void spool_truncate(Spool *spool, size_t size)
@@ -175,7 +175,7 @@ int spool_view(Spool *spool, Bytes *bytes, Error *error)
         move_to_file(spool);
         void *mapping = spool->failure ? NULL : mmap(NULL, spool->filed, PROT_READ, MAP_SHARED, spool->fd, 0);
         if (mapping == MAP_FAILED)
-            return error_set(error, ERROR_SYSTEM, "cannot map a message of %zu bytes: %m", spool->filed);
+            return error_set_errno(error, ERROR_SYSTEM, "cannot map a message of %zu bytes", spool->filed);
         spool->mapping = mapping;
     }
     *bytes = (Bytes){spool->filed ? spool->mapping : spool->data, spool_size(spool)};

@@ -48,7 +48,7 @@ static int make_parents(const char *file, Error *error)
     for (char *slash = path.text; r == 0 && (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (access(path.text, F_OK) < 0 && mkdir(path.text, 0700) < 0 && errno != EEXIST)
-            r = error_set(error, ERROR_SYSTEM, "cannot make the folder %s: %m", path.text);
+            r = error_set_errno(error, ERROR_SYSTEM, "cannot make the folder %s", path.text);
     }
     return r;
 }
@@ -105,7 +105,7 @@ static int remove_dead_socket(const Startup *startup, Error *error)
     }
     errno = cause;
     if (cause != ECONNREFUSED || unlink(path) < 0)
-        return errno == ENOENT ? 0 : error_set(error, ERROR_SYSTEM, "cannot replace the socket %s: %m", path);
+        return errno == ENOENT ? 0 : error_set_errno(error, ERROR_SYSTEM, "cannot replace the socket %s", path);
     return 0;
 }
 
@@ -123,7 +123,7 @@ int startup_listen(Startup *startup, Error *error)
     bool bound = fd >= 0 && bind(fd, (const struct sockaddr *)&startup->address, sizeof startup->address) == 0;
     umask(mask);
     if (!bound || listen(fd, SOMAXCONN) < 0 || lstat(path, &status) < 0) {
-        r = error_set(error, ERROR_SYSTEM, "cannot listen on %s: %m", path);
+        r = error_set_errno(error, ERROR_SYSTEM, "cannot listen on %s", path);
         if (fd >= 0)
             close(fd);
         return r;

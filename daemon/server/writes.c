@@ -9,8 +9,18 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+typedef struct WriteJob WriteJob;
+
+/* What sets one kind of write apart from the others. */
 typedef struct {
+    int (*prepare)(WriteJob *task);
+    bool makes_world;  /* if there is none of that name */
+    bool moves_images; /* its events are about images, and not about the request itself */
+} WriteKind;
+
+struct WriteJob {
     Job job;
+    const WriteKind *kind;
     WorldName name;
     char world_arch[32];
     Spool scanned; /* the pack, if objcd ran the scanner */
@@ -21,12 +31,7 @@ typedef struct {
     uint64_t stored_bytes;
     bool committed, deleted;
     Write write;
-} WriteJob;
-
-static bool is_method(const Job *job, const char *name)
-{
-    return text_equal(job->method->name, name);
-}
+};
 
 static bool is_temporary(const WriteJob *task)
 {
@@ -48,7 +53,7 @@ static int begin_write(Job *job)
     int r = worlds_find(server, &task->name, &hosted, &job->error);
     if (r < 0)
         return r;
-    if (!hosted && (is_method(job, "drop") || is_method(job, "share") || is_method(job, "unregister")))
+    if (!hosted && !task->kind->makes_world)
         return world_not_found(&task->name, &job->error);
     if (!hosted && (r = worlds_add(server, &task->name, &hosted, &job->error)) < 0)
         return r;
@@ -93,24 +98,46 @@ static int commit(WriteJob *task, Store *store)
     return r;
 }
 
-static int prepare(WriteJob *task)
+/* Has the journal work out a request's edits. A write with edits is a new generation. */
+static int prepare_edits(WriteJob *task, WriteRequest *request)
 {
-    Job *job = &task->job;
-    Write *write = &task->write;
-    *write = (Write){&job->arena, job->method->name, job->arguments, .byte_limit = task->byte_limit};
-    if (is_method(job, "share")) {
-        task->stored.shared = value_get_bool(job->arguments, "shared");
-        VEC_PUSH(&job->arena, &write->result, {"shared", value_bool(task->stored.shared)});
-        return 0;
-    }
-    int r = is_method(job, "register") ? read_pack(task) : 0;
-    if (r < 0 || (r = world_prepare(&task->hosted->world, write, &job->error)) < 0)
+    int r = world_prepare(&task->hosted->world, request, &task->write, &task->job.error);
+    if (r == 0 && task->write.edits.count)
+        task->stored.generation++;
+    return r;
+}
+
+static int prepare_register(WriteJob *task)
+{
+    int r = read_pack(task);
+    return r < 0 ? r : prepare_edits(task, request_register);
+}
+
+static int prepare_unregister(WriteJob *task)
+{
+    return prepare_edits(task, request_unregister);
+}
+
+static int prepare_change(WriteJob *task)
+{
+    return prepare_edits(task, request_change);
+}
+
+/* The default world is only emptied, since every user always has one. */
+static int prepare_drop(WriteJob *task)
+{
+    int r = prepare_edits(task, request_drop);
+    if (r < 0)
         return r;
-    task->stored.generation += write->edits.count != 0;
-    if (is_method(job, "drop")) {
-        task->deleted = !text_equal(task->name.text, DEFAULT_WORLD);
-        task->stored.shared = false;
-    }
+    task->deleted = !text_equal(task->name.text, DEFAULT_WORLD);
+    task->stored.shared = false;
+    return 0;
+}
+
+static int prepare_share(WriteJob *task)
+{
+    task->stored.shared = value_get_bool(task->job.arguments, "shared");
+    VEC_PUSH(&task->job.arena, &task->write.result, {"shared", value_bool(task->stored.shared)});
     return 0;
 }
 
@@ -120,7 +147,11 @@ static int prepare_and_commit(void *context)
     Job *job = &task->job;
     Hosted *hosted = task->hosted;
     int r = hosted->store ? 0 : store_open(NULL, &hosted->store, &job->error);
-    if (r < 0 || (r = prepare(task)) < 0)
+    if (r < 0)
+        return r;
+    task->write = (Write){&job->arena, job->method->signature->name, job->arguments, .byte_limit = task->byte_limit};
+    r = task->kind->prepare(task);
+    if (r < 0)
         return r;
     bool changed = task->write.edits.count || task->deleted || task->stored.shared != hosted->stored.shared;
     Value result = value_merge(&job->arena, value_map(task->write.result.items, task->write.result.count),
@@ -157,13 +188,12 @@ static void publish(WriteJob *task)
     hosted_publish(server, hosted);
 
     Snapshot after = hosted_snapshot(hosted);
-    bool moves_images = is_method(job, "register") || is_method(job, "unregister") || is_method(job, "drop");
     /* A method's first parameter is its world, which the event names already. */
     Transition transition = {&task->name,
                              old ? &before : NULL,
                              &after,
                              task->stored.generation,
-                             moves_images ? NULL : job->method->name,
+                             task->kind->moves_images ? NULL : job->method->signature->name,
                              value_map(job->arguments.fields + 1, job->arguments.count - 1)};
     if (task->write.edits.count)
         events_announce(server, &transition);
@@ -177,10 +207,11 @@ static void log_write(const WriteJob *task)
     const Job *job = &task->job;
     if (job->outcome < 0)
         log_line(job->outcome == -ERROR_STORE || job->outcome == -ERROR_SYSTEM ? LOG_ERR : LOG_NOTICE,
-                 "%s/%s: %s refused: %s", job->user->name, task->name.text, job->method->name, job->error.message);
+                 "%s/%s: %s refused: %s", job->user->name, task->name.text, job->method->signature->name,
+                 job->error.message);
     else if (task->committed && !is_temporary(task))
         log_line(LOG_INFO, "%s/%s: %s by pid %d, generation %" PRIu64, job->user->name, task->name.text,
-                 job->method->name, job->connection->pid, task->stored.generation);
+                 job->method->signature->name, job->connection->pid, task->stored.generation);
 }
 
 static void end_write(Job *job)
@@ -300,25 +331,66 @@ static int check_target(const Request *request, WorldName *name)
                          "%s would be another user's world, which only its owner writes; your own have no slash", text);
     if (r < 0 || text[0] != '/')
         return r;
-    if (text_equal(request->method->name, "share"))
-        return error_set(request->error, ERROR_REFUSED, "a temporary world cannot be shared");
     return worlds_find_readable(request->connection, text, &hosted, request->error);
 }
 
-int serve_write(Request *request)
+static int queue_write(Request *request, const WriteKind *kind, const WorldName *name, bool scans)
 {
     static const JobSteps scan_steps = {begin_scan, run_scan, end_scan};
-    WorldName name;
-    int scans = check_target(request, &name);
-    if (scans == 0 && text_equal(request->method->name, "register"))
-        scans = check_registration(request, name.text[0] == '/');
-    if (scans < 0)
-        return scans;
     WriteJob *task = (WriteJob *)job_new(request, sizeof *task);
     if (!task)
         return -(int)request->error->code;
-    task->name = name;
-    task->scanned = SPOOL_OF(name.owner);
+    task->kind = kind;
+    task->name = *name;
+    task->scanned = SPOOL_OF(name->owner);
     job_queue(&task->job, scans ? LANE_SCANS : lane_of(task), scans ? &scan_steps : &WRITE_STEPS);
     return 0;
+}
+
+static int serve_plain_write(Request *request, const WriteKind *kind)
+{
+    WorldName name;
+    int r = check_target(request, &name);
+    return r < 0 ? r : queue_write(request, kind, &name, false);
+}
+
+int serve_register(Request *request)
+{
+    static const WriteKind kind = {prepare_register, .makes_world = true, .moves_images = true};
+    WorldName name;
+    int r = check_target(request, &name);
+    if (r < 0)
+        return r;
+    int scans = check_registration(request, name.text[0] == '/');
+    return scans < 0 ? scans : queue_write(request, &kind, &name, scans);
+}
+
+int serve_unregister(Request *request)
+{
+    static const WriteKind kind = {prepare_unregister, .moves_images = true};
+    return serve_plain_write(request, &kind);
+}
+
+int serve_drop(Request *request)
+{
+    static const WriteKind kind = {prepare_drop, .moves_images = true};
+    return serve_plain_write(request, &kind);
+}
+
+int serve_change(Request *request)
+{
+    static const WriteKind kind = {prepare_change, .makes_world = true};
+    return serve_plain_write(request, &kind);
+}
+
+int serve_share(Request *request)
+{
+    static const WriteKind kind = {prepare_share};
+    WorldName name;
+    int r = check_target(request, &name);
+    if (r < 0)
+        return r;
+    if (name.text[0] == '/')
+        return error_set(request->error, ERROR_REFUSED, "a temporary world cannot be shared");
+    return queue_write(request, &kind, &name, false);
 }

@@ -46,7 +46,7 @@ static void check(Store *store, int status)
     if (status == SQLITE_CORRUPT || status == SQLITE_NOTADB)
         database_report_damage(store, sqlite3_errmsg(store->db));
     else if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN) && (errno = sqlite3_system_errno(store->db)))
-        error_format(&store->failure, ERROR_STORE, "%s: %s: %m", store->name, sqlite3_errstr(status));
+        error_format_errno(&store->failure, ERROR_STORE, "%s: %s", store->name, sqlite3_errstr(status));
     else
         error_format(&store->failure, ERROR_STORE, "%s: %s", store->name,
                      status == sqlite3_errcode(store->db) ? sqlite3_errmsg(store->db) : sqlite3_errstr(status));
@@ -132,7 +132,7 @@ void database_sync_so_far(Store *store)
     if (!store->failure.code)
         check(store, sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log));
     if (log && log->pMethods && log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK)
-        error_format(&store->failure, ERROR_STORE, "%s: cannot sync its log: %m", store->name);
+        error_format_errno(&store->failure, ERROR_STORE, "%s: cannot sync its log", store->name);
 }
 
 void database_roll_back(Store *store)

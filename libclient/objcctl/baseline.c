@@ -7,6 +7,7 @@
 #include "lines.h"
 #include "map.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -122,7 +123,8 @@ int baseline_apply(Context *context, const char *path, ValueList *findings, Base
     Baseline baseline = {path};
     FILE *file = fopen(path, "re");
     if (!file)
-        return error_set(context->error, ERROR_INPUT, "cannot read %s: %m; --write-baseline makes one", path);
+        return error_set(context->error, ERROR_INPUT, "cannot read %s: %s; --write-baseline makes one", path,
+                         strerror(errno));
     int r = each_line(context, file, path, read_line, &baseline);
     fclose(file);
     if (r < 0 || (!baseline.has_version && (r = read_version(context, &baseline, "")) < 0))

@@ -22,7 +22,7 @@ static void print_implementation(Context *context, Value row, void *state)
 
 static int run_impls(Context *context)
 {
-    QueryRun run = {"impls", .print = print_implementation};
+    QueryRun run = {&QUESTION_IMPLS, .print = print_implementation};
     int r = context_query(context, &run);
     if (r < 0 || run.rows)
         return r;
@@ -64,7 +64,7 @@ static int run_header(Context *context)
 {
     bool started = false;
     return context_not_found_is_answer(
-        context, context_query(context, &(QueryRun){"header", .print = print_interface, .state = &started}));
+        context, context_query(context, &(QueryRun){&QUESTION_HEADER, .print = print_interface, .state = &started}));
 }
 
 const Command COMMAND_HEADER = {

@@ -41,6 +41,7 @@ enum {
     OPTIONS_FILE = 1, /* -f PATH, which context_world() obeys */
     OPTIONS_SCAN = 2, /* --arch, --platform, --no-deps */
     OPTIONS_LOAD = 4, /* --base, --no-weak-imports */
+    OPTIONS_REFS = 8, /* no option: the command needs references from code, so its scans always read them */
     OPTIONS_INPUT = OPTIONS_SCAN | OPTIONS_LOAD,
     OPTIONS_QUERY = OPTIONS_FILE | OPTIONS_INPUT,
 };
@@ -51,7 +52,7 @@ typedef struct Command {
     const char *description; /* sentences on one line; \n starts a paragraph */
     const char *example;     /* what follows "objcctl "; \n separates several */
     Argument operands[4];    /* ends at the first without a name; only the last may repeat or be optional */
-    Argument options[8];     /* likewise; one of these hides a shared option of the same name */
+    Argument options[16];    /* likewise; one of these hides a shared option of the same name */
     unsigned shared_options;
     /* Returns an ExitStatus, or a negated ErrorCode, which is printed and gives EXIT_ERROR. */
     int (*run)(Context *context);
@@ -59,7 +60,7 @@ typedef struct Command {
 
 typedef struct {
     const char *title;
-    const Command *commands[16]; /* ends at the first NULL */
+    const Command *commands[24]; /* ends at the first NULL */
 } CommandGroup;
 
 typedef VEC(const Command *) CommandList;

@@ -27,7 +27,7 @@ void context_close(Context *context)
 static Value known_to(Arena *arena, const char *name, Value arguments)
 {
     const RpcMethod *method = method_find(name);
-    const Param *lists[] = {method->params, method->options};
+    const Param *lists[] = {method->signature->params, method->signature->options};
     FieldList fields = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const Param *param = lists[i]; param->name; param++)
@@ -100,6 +100,8 @@ static Value register_options(Context *context, Value changes)
         if (context_variable_is_on(TRACES[i].variable))
             VEC_PUSH(arena, &traces, value_text(TRACES[i].variable));
     Value options = value_merge(arena, context->arguments, MAP_OF({"trace", traces.count ? value_list(traces) : NIL}));
+    if (context->command->shared_options & OPTIONS_REFS)
+        options = value_merge(arena, options, MAP_OF({"refs", value_bool(true)}));
     return known_to(arena, "register", value_merge(arena, options, changes));
 }
 
@@ -153,7 +155,7 @@ int context_open_temporary(Context *context, const char **world)
     return r;
 }
 
-int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result)
+int context_load_pack(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result)
 {
     const char *world;
     int r = context_open_temporary(context, &world);
@@ -181,7 +183,7 @@ int context_load(Context *context, Value paths, Value changes, Snapshot *snapsho
     Bytes pack;
     Value result;
     int r = context_scan(context, paths, changes, &pack);
-    if (r == 0 && (r = context_register_temporary(context, pack, changes, snapshot, &result)) == 0)
+    if (r == 0 && (r = context_load_pack(context, pack, changes, snapshot, &result)) == 0)
         context_print_warnings(result);
     return r;
 }
@@ -206,6 +208,12 @@ static bool deliver(void *state, Value row)
     return !output_failed();
 }
 
+static void warn(void *state, const char *warning)
+{
+    (void)state;
+    print_warning("%s", warning);
+}
+
 int context_query(Context *context, QueryRun *run)
 {
     Snapshot own;
@@ -213,9 +221,16 @@ int context_query(Context *context, QueryRun *run)
     if (r < 0)
         return r;
     run->rows = 0;
-    return query_run(run->name, &(Query){run->world ?: &own, run->other,
-                                         value_merge(context->arena, context->arguments, run->arguments), deliver,
-                                         &(Delivery){context, run}, context->error});
+    Query query = {
+        .world = run->world ?: &own,
+        .other = run->other,
+        .arguments = value_merge(context->arena, context->arguments, run->arguments),
+        .emit = deliver,
+        .context = &(Delivery){context, run},
+        .error = context->error,
+        .warn = warn,
+    };
+    return query_run(run->question, &query);
 }
 
 void context_keep_row(Context *context, Value row, void *rows)
@@ -223,10 +238,10 @@ void context_keep_row(Context *context, Value row, void *rows)
     VEC_PUSH(context->arena, (ValueList *)rows, value_clone(context->arena, row));
 }
 
-int context_collect(Context *context, const char *name, const Snapshot *world, ValueList *rows)
+int context_collect(Context *context, const Question *question, const Snapshot *world, ValueList *rows)
 {
     return context_query(context,
-                         &(QueryRun){name, world, .print = context_keep_row, .state = rows, .never_json = true});
+                         &(QueryRun){question, world, .print = context_keep_row, .state = rows, .never_json = true});
 }
 
 int context_not_found_is_answer(Context *context, int result)

@@ -4,6 +4,7 @@
 #include "command.h"
 #include "connection.h"
 #include "output.h"
+#include "query.h"
 
 struct Context {
     Arena *arena;   /* lasts until objcctl ends */
@@ -47,11 +48,20 @@ int context_register(Context *context, const char *world, Bytes pack, Value chan
 /* Gives the name of a new temporary world. */
 int context_open_temporary(Context *context, const char **world);
 /* Registers into one, and takes its snapshot. */
-int context_register_temporary(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
+int context_load_pack(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
 /* Drops the world that this last made, given its result, and ends its snapshot: it counts against quotas. */
 int context_drop_temporary(Context *context, Value registered);
 /* Scans, registers into a new temporary world, and prints the warnings: what -f does. */
 int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot);
+
+typedef struct {
+    ValueList findings;         /* rows of `check`, gravest first, each with `processes` and `in_main_process` */
+    uint32_t images, processes; /* how many were checked */
+} AppReport;
+
+/* Checks every process of a pack that was scanned with `every_process`, and prints the warnings. */
+int context_check(Context *context, Bytes pack, AppReport *report);
+
 void context_print_warnings(Value registered);
 
 /* The row lasts only for the call. */
@@ -62,7 +72,7 @@ RowPrinter context_keep_row;
 
 /* What context_query() runs. */
 typedef struct {
-    const char *name;
+    const Question *question;
     const Snapshot *world; /* NULL for context_world() */
     const Snapshot *other;
     Value arguments;     /* on top of the command line's; may be NIL */
@@ -77,7 +87,7 @@ typedef struct {
 int context_query(Context *context, QueryRun *run);
 
 /* Keeps a query's rows in context->arena, and prints nothing. `world` is as in QueryRun. */
-int context_collect(Context *context, const char *name, const Snapshot *world, ValueList *rows);
+int context_collect(Context *context, const Question *question, const Snapshot *world, ValueList *rows);
 
 /* Prints a "not found" error and gives EXIT_FINDINGS for it; any other result passes through. */
 int context_not_found_is_answer(Context *context, int result);

@@ -1,8 +1,8 @@
 /* The commands that explain a crash: why and addr. */
+#include "crash_line.h"
 #include "files.h"
 #include "lines.h"
 #include "pack_image.h"
-#include "crash_line.h"
 #include "resolve.h"
 
 #include <inttypes.h>
@@ -44,7 +44,7 @@ static int explain_line(Context *context, const char *line, void *state)
     ExitStatus status = EXIT_CLEAN;
     why->explained++;
     int r =
-        context_query(context, &(QueryRun){"why", &why->world, why->has_searched ? &why->searched : NULL,
+        context_query(context, &(QueryRun){&QUESTION_WHY, &why->world, why->has_searched ? &why->searched : NULL,
                                            MAP_OF({"line", value_text(line)}), print_cause, observe_status, &status});
     return r < 0 ? r : (int)status;
 }
@@ -60,7 +60,7 @@ static int run_why(Context *context)
         Bytes pack;
         Value result;
         if ((r = context_scan_for(context, context->world, NIL, NIL, &pack)) == 0 &&
-            (r = context_register_temporary(context, pack, NIL, &why.searched, &result)) == 0)
+            (r = context_load_pack(context, pack, NIL, &why.searched, &result)) == 0)
             context_print_warnings(result);
     }
     if (r < 0 || (r = each_operand_or_line(context, value_list((ValueList){&line, 1}), explain_line, &why)) < 0)
@@ -134,7 +134,7 @@ static int run_addr(Context *context)
         Bytes pack;
         Value options = MAP_OF({"no_deps", value_bool(true)}, {"keep_going", value_bool(true)}), result;
         if ((r = context_scan(context, value_list((ValueList){&image, 1}), options, &pack)) < 0 ||
-            (r = context_register_temporary(context, pack, options, &world, &result)) < 0)
+            (r = context_load_pack(context, pack, options, &world, &result)) < 0)
             return r;
         if (value_get_number(value_get(result, "counts"), "images") > 1)
             return error_set(context->error, ERROR_INVALID, "%s holds several images; write -f %s -o IMAGE", image.text,
@@ -148,8 +148,8 @@ static int run_addr(Context *context)
         return error_set(context->error, ERROR_INVALID, "the world holds %s, not %s; give -o the path of the file",
                          held, arch);
     ExitStatus status = EXIT_CLEAN;
-    r = context_query(
-        context, &(QueryRun){"addr", &world, NULL, MAP_OF({"image", image}), print_address, observe_status, &status});
+    r = context_query(context, &(QueryRun){&QUESTION_ADDR, &world, NULL, MAP_OF({"image", image}), print_address,
+                                           observe_status, &status});
     return r < 0 ? r : (int)status;
 }
 

@@ -34,7 +34,7 @@ static int run_diff(Context *context)
     const char *old_arch = text_at(&old, old.commit->arch), *new_arch = text_at(&new, new.commit->arch);
     if (old_arch && new_arch && !text_equal(old_arch, new_arch))
         print_warning("this compares %s with %s; --arch picks one slice of both", old_arch, new_arch);
-    QueryRun run = {"diff", &old, &new, .print = print_change};
+    QueryRun run = {&QUESTION_DIFF, &old, &new, .print = print_change};
     r = context_query(context, &run);
     return r < 0 ? r : run.rows ? EXIT_FINDINGS : EXIT_CLEAN;
 }

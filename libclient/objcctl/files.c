@@ -49,7 +49,7 @@ static int replace_file(Context *context, const char *path, Bytes content)
     bool created = file;
     int r = 0;
     if (!write_and_close(file, content, true) || rename(temporary, target) < 0)
-        r = error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", path);
+        r = error_set_errno(context->error, ERROR_SYSTEM, "cannot write %s", path);
     if (r < 0 && created)
         unlink(temporary);
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -63,6 +63,6 @@ int file_write(Context *context, const char *path, Bytes content)
     else if (access(path, F_OK) < 0 || file_is_regular(path))
         return replace_file(context, path, content);
     else if (!write_and_close(fopen(path, "we"), content, false))
-        return error_set(context->error, ERROR_SYSTEM, "cannot write %s: %m", path);
+        return error_set_errno(context->error, ERROR_SYSTEM, "cannot write %s", path);
     return 0;
 }

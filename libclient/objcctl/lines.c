@@ -64,7 +64,7 @@ int each_line(Context *context, FILE *input, const char *name, LineReader *read_
         }
     }
     if (r == 0 && ferror(input))
-        r = error_set(context->error, ERROR_SYSTEM, "cannot read %s: %m", name);
+        r = error_set_errno(context->error, ERROR_SYSTEM, "cannot read %s", name);
     free(buffer);
     return r;
 }
@@ -81,7 +81,7 @@ static int visit_lines(Walk *walk)
     Error *error = walk->context->error;
     FILE *input = fopencookie(error, "r", (cookie_io_functions_t){.read = flush_and_read});
     if (!input)
-        return error_set(error, ERROR_SYSTEM, "cannot read standard input: %m");
+        return error_set_errno(error, ERROR_SYSTEM, "cannot read standard input");
     int r = each_line(walk->context, input, "standard input", visit_line, walk);
     fclose(input);
     return r;

@@ -10,7 +10,7 @@ static int run_images(Context *context)
                                      {"METHODS", "methods"}, {"PATH", "key"},        {0}};
     Arena *arena = context->arena;
     ValueList rows = {0};
-    int r = context_query(context, &(QueryRun){"images", .print = context_keep_row, .state = &rows});
+    int r = context_query(context, &(QueryRun){&QUESTION_IMAGES, .print = context_keep_row, .state = &rows});
     VEC_EACH (row, &rows) {
         const char *kind = arena_printf(arena, "unlinked %s", format_field(arena, *row, "kind"));
         if (!value_get_bool(*row, "linked"))
@@ -58,7 +58,7 @@ static int run_loads(Context *context)
 {
     Arena *arena = context->arena;
     ValueList rows = {0};
-    int r = context_query(context, &(QueryRun){"loads", .print = context_keep_row, .state = &rows});
+    int r = context_query(context, &(QueryRun){&QUESTION_LOADS, .print = context_keep_row, .state = &rows});
     if (r < 0 || context->json)
         return r;
     for (uint32_t first = 0, end = 0; first < rows.count; first = end) {
@@ -117,7 +117,7 @@ static void print_table_row(Context *context, Value row, void *state)
 
 static int run_tables(Context *context)
 {
-    return context_query(context, &(QueryRun){"tables", .print = print_table_row});
+    return context_query(context, &(QueryRun){&QUESTION_TABLES, .print = print_table_row});
 }
 
 const Command COMMAND_TABLES = {
@@ -145,7 +145,7 @@ static void print_dump_row(Context *context, Value row, void *state)
 
 static int run_dump(Context *context)
 {
-    return context_query(context, &(QueryRun){"dump", .print = print_dump_row});
+    return context_query(context, &(QueryRun){&QUESTION_DUMP, .print = print_dump_row});
 }
 
 const Command COMMAND_DUMP = {

@@ -43,7 +43,7 @@ int output_flush(Error *error)
 {
     flush_stdout();
     errno = first_write_error;
-    return first_write_error ? error_set(error, ERROR_SYSTEM, "cannot write to standard output: %m") : 0;
+    return first_write_error ? error_set_errno(error, ERROR_SYSTEM, "cannot write to standard output") : 0;
 }
 
 bool output_failed(void)

@@ -55,6 +55,7 @@ const Command COMMAND_REGISTER = {
     "OBJC_HELP=1 lists the variables that trace the loader's steps.",
     "register Shop.ipa\n-w mac register --arch x86_64 Sentry.framework",
     {{"paths", ARGUMENT_PATH, "PATH", .flags = ARGUMENT_REPEATS}},
+    {{"refs", ARGUMENT_FLAG, NULL, "also read what the code refers to, for refs, swizzles and unused"}},
     .shared_options = OPTIONS_INPUT,
     .run = run_register,
 };

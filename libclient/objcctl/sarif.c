@@ -1,7 +1,7 @@
 /* Findings as a SARIF 2.1.0 log, for code-scanning services. */
+#include "check/rule.h"
 #include "findings.h"
 #include "pack.h"
-#include "check/rules.h"
 
 #include <ctype.h>
 #include <unistd.h>
@@ -64,10 +64,12 @@ static Value result_of(Arena *arena, Value finding)
 void sarif_print(Arena *arena, const ValueList *findings)
 {
     ValueList rules = {0}, results = {0};
-    for (const Rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
+    for (size_t i = 0; i < RULE_COUNT; i++) {
+        const Rule *rule = RULES[i];
         VEC_PUSH(arena, &rules,
                  MAP_NEW(arena, {"id", value_text(rule->name)}, {"shortDescription", message_of(arena, rule->summary)},
-                         {"defaultConfiguration", MAP_NEW(arena, {"level", value_text(rule->level)})}));
+                         {"defaultConfiguration", MAP_NEW(arena, {"level", value_text(level_name(rule->level))})}));
+    }
     VEC_EACH (finding, findings)
         VEC_PUSH(arena, &results, result_of(arena, *finding));
     Value driver =

@@ -199,7 +199,7 @@ static void print_dot(Arena *arena, const ValueList *rows, bool images)
 static int run_tree(Context *context)
 {
     bool images = value_get_bool(context->arguments, "images"), dot = value_get_bool(context->arguments, "dot");
-    const char *query = images ? "images" : "tree";
+    const Question *query = images ? &QUESTION_IMAGES : &QUESTION_TREE;
     if (images && value_get_text(context->arguments, "class"))
         return error_set(context->error, ERROR_INVALID, "tree --images draws every image, and takes no NAME");
     if (dot && context->json)

@@ -53,15 +53,18 @@ static int convert_word(const RpcMethod *method, const Param *param, const char 
         *value = value_bool(text_equal(word, "true"));
         if (value->number || text_equal(word, "false"))
             return 0;
-        return error_set(error, ERROR_INVALID, "%s: %s must be true or false, not %s", method->name, param->name, word);
+        return error_set(error, ERROR_INVALID, "%s: %s must be true or false, not %s", method->signature->name,
+                         param->name, word);
     case PARAM_NUMBER:
     case PARAM_NUMBERS:
         if (!text_to_number(word, &number))
-            return error_set(error, ERROR_INVALID, "%s: %s must be a number, not %s", method->name, param->name, word);
+            return error_set(error, ERROR_INVALID, "%s: %s must be a number, not %s", method->signature->name,
+                             param->name, word);
         *value = value_number(number);
         return 0;
     case PARAM_MAP:
-        return error_set(error, ERROR_INVALID, "%s: %s is not an option of this function", method->name, param->name);
+        return error_set(error, ERROR_INVALID, "%s: %s is not an option of this function", method->signature->name,
+                         param->name);
     default:
         *value = value_text(word);
         return 0;
@@ -84,9 +87,9 @@ static int add_param(Arena *arena, const RpcMethod *method, const Param *param, 
     }
     bool list = param->type == PARAM_TEXTS || param->type == PARAM_NUMBERS;
     if (values.count > 1 && !list)
-        return error_set(error, ERROR_INVALID, "%s: %s is given twice", method->name, param->name);
+        return error_set(error, ERROR_INVALID, "%s: %s is given twice", method->signature->name, param->name);
     /* A list that the method requires is empty if no word names it. */
-    if (values.count || (list && api_find_param(method->params, param->name)))
+    if (values.count || (list && api_find_param(method->signature->params, param->name)))
         *arguments = value_merge(arena, *arguments, MAP_OF({param->name, list ? value_list(values) : values.items[0]}));
     return 0;
 }
@@ -97,16 +100,18 @@ int api_arguments(Arena *arena, const RpcMethod *method, objcd_arguments words, 
     *arguments = known;
     for (objcd_arguments word = words; word && *word; word += 2) {
         if (!word[1])
-            return error_set(error, ERROR_INVALID, "%s: %s has no value", method->name, *word);
+            return error_set(error, ERROR_INVALID, "%s: %s has no value", method->signature->name, *word);
         if (value_get(known, *word).type != VALUE_NIL)
-            return error_set(error, ERROR_INVALID, "%s: %s is not an option of this function", method->name, *word);
-        if (!api_find_param(method->params, *word) && !api_find_param(method->options, *word))
-            return error_set(error, ERROR_INVALID, "%s takes no %s; api_info lists what it takes", method->name, *word);
+            return error_set(error, ERROR_INVALID, "%s: %s is not an option of this function", method->signature->name,
+                             *word);
+        if (!api_find_param(method->signature->params, *word) && !api_find_param(method->signature->options, *word))
+            return error_set(error, ERROR_INVALID, "%s takes no %s; api_info lists what it takes",
+                             method->signature->name, *word);
     }
     int r = 0;
-    for (const Param *param = method->params; words && r == 0 && param->name; param++)
+    for (const Param *param = method->signature->params; words && r == 0 && param->name; param++)
         r = add_param(arena, method, param, words, arguments, error);
-    for (const Param *option = method->options; words && r == 0 && option->name; option++)
+    for (const Param *option = method->signature->options; words && r == 0 && option->name; option++)
         r = add_param(arena, method, option, words, arguments, error);
     return r;
 }

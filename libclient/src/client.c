@@ -89,7 +89,7 @@ static int run_attempt(void *context)
     int r = api_arguments(arena, method, call->words, call->known, &arguments, &attempt->error);
     if (r < 0)
         return r;
-    if (text_equal(method->params[0].name, "world"))
+    if (text_equal(method->signature->params[0].name, "world"))
         arguments =
             value_merge(arena, arguments, MAP_OF({"world", value_text(api_world(value_get_text(arguments, "world")))}));
     if (text_equal(call->method, "register"))

@@ -14,7 +14,7 @@ static int check_peer(int fd, const char *path, Error *error)
 {
     struct ucred peer;
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot tell who listens on %s: %m", path);
+        return error_set_errno(error, ERROR_SYSTEM, "cannot tell who listens on %s", path);
     if (peer.uid != geteuid())
         return error_set(error, ERROR_DENIED, "%s belongs to uid %u, not to you; set OBJCD_SOCKET to it to trust it",
                          path, peer.uid);
@@ -30,11 +30,11 @@ static int connect_to(const Destination *destination, const char *path, Error *e
         return r;
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot make a socket: %m");
+        return error_set_errno(error, ERROR_SYSTEM, "cannot make a socket");
     if (TEMP_FAILURE_RETRY(connect(fd, (const struct sockaddr *)&address, sizeof address)) < 0) {
         ErrorCode code = errno == EACCES ? ERROR_DENIED : ERROR_CONNECTION;
         r = errno == ENOENT || errno == ECONNREFUSED ? error_set(error, code, "objcd is not running on %s", path)
-                                                     : error_set(error, code, "cannot connect to %s: %m", path);
+                                                     : error_set_errno(error, code, "cannot connect to %s", path);
     } else if (destination->origin == SOCKET_RUNTIME || destination->origin == SOCKET_TMP) {
         r = check_peer(fd, path, error);
     }

@@ -1,7 +1,7 @@
 /* Queries on a snapshot, by the name and arguments of their RPC methods. */
 #include "query.h"
-#include "resolution.h"
 #include "reader.h"
+#include "resolution.h"
 
 typedef struct {
     const char *name;
@@ -41,10 +41,10 @@ static int emit_resolutions(Rows *rows)
 static int read_arguments(Rows *rows, const RpcMethod *method)
 {
     Arena *arena = &rows->arena;
-    bool needs_other = api_find_param(method->params, "other");
+    bool needs_other = api_find_param(method->signature->params, "other");
     if (!rows->query.other && needs_other)
         return error_set(&rows->error, ERROR_INVALID, "%s reads two worlds; use objcd_query_pair()", rows->name);
-    if (rows->query.other && !needs_other && !api_find_param(method->options, "other"))
+    if (rows->query.other && !needs_other && !api_find_param(method->signature->options, "other"))
         return error_set(&rows->error, ERROR_INVALID, "%s reads one world; use objcd_query()", rows->name);
     Value given, worlds = MAP_OF({"world", value_text("")}, {"other", value_text("")});
     int r = api_arguments(arena, method, rows->words, worlds, &given, &rows->error);
@@ -64,7 +64,7 @@ static int run_rows(void *context)
     int r = read_arguments(rows, method);
     if (r < 0)
         return r;
-    return method->kind == METHOD_LOOKUP ? emit_resolutions(rows) : query_run(rows->name, &rows->query);
+    return method->kind == METHOD_LOOKUP ? emit_resolutions(rows) : query_run(method->question, &rows->query);
 }
 
 int objcd_query_pair(const objcd_snapshot *snapshot, const objcd_snapshot *other, const char *name,

@@ -79,7 +79,7 @@ int stream_send(Stream *stream, Value message, Error *error)
         send_all(stream->fd, output.data, output.size) == 0)
         return 0;
     if (errno != EPIPE && errno != ECONNRESET)
-        return error_set(error, ERROR_CONNECTION, "cannot write to objcd: %m");
+        return error_set_errno(error, ERROR_CONNECTION, "cannot write to objcd");
     stream->discarded = true;
     return 0;
 }
@@ -130,7 +130,7 @@ static int receive(Stream *stream, Error *error)
         .msg_iov = &room, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
     ssize_t size = TEMP_FAILURE_RETRY(recvmsg(stream->fd, &header, MSG_CMSG_CLOEXEC));
     if (size < 0 && errno != ECONNRESET)
-        return error_set(error, ERROR_CONNECTION, "cannot read from objcd: %m");
+        return error_set_errno(error, ERROR_CONNECTION, "cannot read from objcd");
     if (size <= 0) {
         stream->ended = true;
         stream->discarded |= size < 0;
@@ -205,7 +205,7 @@ static int wait_for_event(Stream *stream, int milliseconds, Error *error)
         int64_t left = deadline - milliseconds_now();
         r = poll(&(struct pollfd){stream->fd, POLLIN}, 1, milliseconds < 0 ? -1 : left > 0 ? (int)left : 0);
         if (r <= 0)
-            return r == 0 || errno == EINTR ? 0 : error_set(error, ERROR_SYSTEM, "cannot wait for objcd: %m");
+            return r == 0 || errno == EINTR ? 0 : error_set_errno(error, ERROR_SYSTEM, "cannot wait for objcd");
         if ((r = receive(stream, error)) < 0)
             return r;
     }

@@ -49,7 +49,7 @@ static int subscribe(void *context)
         return r;
     if ((it->ready = epoll_create1(EPOLL_CLOEXEC)) < 0 || (it->buffered = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
         !watch(it->ready, it->buffered) || !watch(it->ready, it->connection.stream.fd))
-        return error_set(&work->error, ERROR_SYSTEM, "cannot make a descriptor to poll: %m");
+        return error_set_errno(&work->error, ERROR_SYSTEM, "cannot make a descriptor to poll");
     update_readiness(it);
     return 0;
 }

@@ -1,5 +1,7 @@
 #include "arena.h"
 
+#include <assert.h>
+#include <setjmp.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +10,7 @@
 
 enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024 };
 enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
+enum { MOST_ARENAS_AT_ONCE = 4 };
 
 /* An exact malloc for each allocation lets ASan see overruns. */
 #ifdef OBJCD_SANITIZED
@@ -22,11 +25,18 @@ typedef struct ArenaChunk {
     alignas(max_align_t) char data[];
 } ArenaChunk;
 
+/* Where an arena goes when it runs out, and what it leaves there to explain why. */
+typedef struct ArenaExit {
+    jmp_buf target;
+    volatile size_t limit;
+} ArenaExit;
+
 static _Noreturn void unwind(Arena *arena, int reason)
 {
-    if (!arena->unwind)
+    if (!arena->exit)
         abort();
-    longjmp(*arena->unwind, reason);
+    arena->exit->limit = arena->limit;
+    longjmp(arena->exit->target, reason);
 }
 
 void arena_unwind(Arena *arena)
@@ -34,25 +44,38 @@ void arena_unwind(Arena *arena)
     unwind(arena, OUT_OF_MEMORY);
 }
 
+static int run_until_exit(ArenaExit *exit, int (*work)(void *context), void *context, Error *error)
+{
+    switch (setjmp(exit->target)) {
+    case 0:
+        return work(context);
+    case OVER_LIMIT:
+        return error_set(error, ERROR_LIMIT, "this needs more than the limit of %zu MiB of working memory",
+                         exit->limit >> 20);
+    default:
+        return error_set(error, ERROR_SYSTEM, "out of memory");
+    }
+}
+
+int arenas_run(Arena *const *arenas, size_t count, int (*work)(void *context), void *context, Error *error)
+{
+    ArenaExit exit;
+    ArenaExit *outer[MOST_ARENAS_AT_ONCE];
+    assert(count <= MOST_ARENAS_AT_ONCE);
+    for (size_t i = 0; i < count; i++) {
+        outer[i] = arenas[i]->exit;
+        arenas[i]->exit = &exit;
+    }
+    int result = run_until_exit(&exit, work, context, error);
+    /* Backwards, since one arena may be listed twice. */
+    for (size_t i = count; i-- > 0;)
+        arenas[i]->exit = outer[i];
+    return result;
+}
+
 int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *error)
 {
-    jmp_buf here;
-    jmp_buf *const outer = arena->unwind;
-    int result;
-    arena->unwind = &here;
-    switch (setjmp(here)) {
-    case 0:
-        result = work(context);
-        break;
-    case OVER_LIMIT:
-        result = error_set(error, ERROR_LIMIT, "this needs more than the limit of %zu MiB of working memory",
-                           arena->limit >> 20);
-        break;
-    default:
-        result = error_set(error, ERROR_SYSTEM, "out of memory");
-    }
-    arena->unwind = outer;
-    return result;
+    return arenas_run(&arena, 1, work, context, error);
 }
 
 static void charge(Arena *arena, size_t size)
@@ -168,7 +191,7 @@ void arena_reset(Arena *arena)
     if (!kept)
         return;
     kept->next = NULL;
-    *arena = (Arena){kept, kept->data, kept->data + kept->size, kept->size, arena->limit, arena->unwind};
+    *arena = (Arena){kept, kept->data, kept->data + kept->size, kept->size, arena->limit, arena->exit};
 }
 
 void arena_free(Arena *arena)
@@ -177,7 +200,7 @@ void arena_free(Arena *arena)
         next = chunk->next;
         free(chunk);
     }
-    *arena = (Arena){.limit = arena->limit, .unwind = arena->unwind};
+    *arena = (Arena){.limit = arena->limit, .exit = arena->exit};
 }
 
 /* A large array has a chunk to itself, so that growing it leaves no old one behind. */

@@ -9,7 +9,6 @@
 
 #include "errors.h"
 
-#include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,12 +19,14 @@
 typedef struct Arena {
     struct ArenaChunk *chunks;
     char *next, *end;
-    size_t size;  /* bytes taken from malloc */
-    size_t limit; /* 0 for none */
-    jmp_buf *unwind;
+    size_t size;            /* bytes taken from malloc */
+    size_t limit;           /* 0 for none */
+    struct ArenaExit *exit; /* of the innermost arena_run() */
 } Arena;
 
 int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *error);
+/* The same for work that uses several arenas: running out of any of them ends it. */
+int arenas_run(Arena *const *arenas, size_t count, int (*work)(void *context), void *context, Error *error);
 /* Leaves arena_run() as if memory had run out; for allocators that sit beside the arena. */
 _Noreturn void arena_unwind(Arena *arena);
 

@@ -22,7 +22,11 @@ typedef struct Error {
     char message[2048];
 } Error;
 
-/* The arguments may point into error->message, to put context in front of it. %m names errno. */
+/* The arguments may point into error->message, to put context in front of it. */
 __attribute__((format(printf, 3, 4))) void error_format(Error *error, ErrorCode code, const char *format, ...);
+/* The same, followed by a colon and what errno says. */
+__attribute__((format(printf, 3, 4))) void error_format_errno(Error *error, ErrorCode code, const char *format, ...);
 
+/* Each fills in the Error, and is the value to return. */
+#define error_set_errno(error, code, ...) (error_format_errno((error), (code), __VA_ARGS__), -(int)(code))
 #define error_set(error, code, ...) (error_format((error), (code), __VA_ARGS__), -(int)(code))

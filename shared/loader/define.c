@@ -309,13 +309,21 @@ static void describe_image(Loader *loader, LoadedImage *image)
         .batch = image->link.batch, .load_position = image->load_position, .init_position = image->init_position,
         .class_count = pack->class_list.count, .method_count = pack->methods.count,
         .protocol_count = pack->protocols.count, .selector_ref_count = pack->selector_refs.count,
-        .message_ref_count = pack->message_refs, .base_address = pack->base_address, .end_address = pack->end_address);
+        .message_ref_count = pack->message_refs, .base_address = pack->base_address, .end_address = pack->end_address,
+        .minimum_os = pack->minimum_os, .sdk = pack->sdk);
     Image *record = EDIT(Image, writer, image->ref);
     writer_chain(&DRAFT(loader)->images, image->ref, &record->next);
     record->members = WRITER_ARRAY(Member, writer, pack->members.count);
     for (uint32_t i = 0; i < pack->members.count; i++) {
         Member member = {member_name(loader, image, i + 1), pack->members.items[i].flags};
         EDIT(Member, writer, record->members.items)[i] = member;
+    }
+    record->facts = WRITER_ARRAY(Fact, writer, pack->fact_data.count);
+    for (uint32_t i = 0; i < pack->fact_data.count; i++) {
+        const PackFact *source = &pack->fact_data.items[i];
+        Fact fact = {table_intern(writer, strings, source->name),
+                     writer_add(writer, source->encoded.data, source->encoded.size, 1), (uint32_t)source->encoded.size};
+        EDIT(Fact, writer, record->facts.items)[i] = fact;
     }
 }
 

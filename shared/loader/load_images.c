@@ -1,7 +1,7 @@
 /* load_images: the order in which +load methods and static initializers would run. Nothing is executed. */
 #include "steps.h"
 
-#include "resolution.h"
+#include "method_names.h"
 
 static void add_load(Loader *loader, Load load)
 {

@@ -170,6 +170,8 @@ static size_t estimate_bytes(Loader *loader, const BatchList *batches)
             bytes += 1024 + (size_t)pack->strings.count * 64 + (size_t)pack->methods.count * 32 +
                      ((size_t)pack->classes.count + pack->categories.count + pack->binds.count) * 320 +
                      ((size_t)pack->ivars.count + pack->properties.count) * 16;
+            VEC_EACH (fact, &pack->fact_data)
+                bytes += fact->encoded.size;
         }
     return bytes << loader->call->slack;
 }
@@ -301,24 +303,12 @@ static int apply(void *context)
     return 0;
 }
 
-static int apply_with_two_arenas(void *context)
-{
-    Loader *loader = context;
-    return arena_run(&loader->temp, apply, loader, loader->error);
-}
-
-static int apply_with_one_arena(void *context)
-{
-    Loader *loader = context;
-    return arena_run(&loader->arena, apply_with_two_arenas, loader, loader->error);
-}
-
 int loader_apply(Loader *loader, Application *call, Error *error)
 {
     loader->call = call;
     loader->error = error;
-    int r = arena_run(call->arena, apply_with_one_arena, loader, error);
-    loader->arena.unwind = loader->temp.unwind = NULL;
+    Arena *arenas[] = {call->arena, &loader->arena, &loader->temp};
+    int r = arenas_run(arenas, COUNT_OF(arenas), apply, loader, error);
     arena_free(&loader->temp);
     loader->call = NULL;
     loader->error = NULL;

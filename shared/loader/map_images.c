@@ -1,7 +1,7 @@
 /* map_images and _read_images. Each phase ends for the whole batch before the next starts. */
 #include "steps.h"
 
-#include "resolution.h"
+#include "method_names.h"
 
 static const char *label_of(Loader *loader, const LoadedImage *image)
 {

@@ -87,7 +87,7 @@ int writer_open(Writer *writer, Arena *arena, Error *error)
     *writer =
         (Writer){.view = {.commit = &writer->draft, .end = UINT32_MAX}, .used = sizeof(SegmentHeader), .arena = arena};
     if (getentropy(&writer->view.seed, sizeof writer->view.seed) < 0)
-        return error_set(error, ERROR_SYSTEM, "cannot get a random seed: %m");
+        return error_set_errno(error, ERROR_SYSTEM, "cannot get a random seed");
     int r = segment_create(FIRST_SEGMENT_BYTES, &segment, error);
     if (r < 0)
         return r;

@@ -7,7 +7,7 @@
 #include "pack_image.h"
 #include "value.h"
 
-enum { PACK_VERSION = 1 };
+enum { PACK_VERSION = 2 };
 
 typedef enum {
     PACK_ROLE_GIVEN,      /* named by the user, directly or as a bundle, folder or archive; in command-line order */

@@ -6,16 +6,10 @@
  */
 #pragma once
 
-#include "map.h"
-#include "text.h"
+#include "fact.h"
 
-/* An index into `strings`. 0 is the empty string, which also stands for a null pointer. Two can have equal text. */
-typedef uint32_t PackString;
-
-/* A run of another table. No two runs overlap: a list that the binary shares is repeated. */
-typedef struct {
-    uint32_t first, count;
-} PackRange;
+/* Rises when an image gains something that a reader must not pass over. An image that states none has version 1. */
+enum { PACK_IMAGE_VERSION = 2 };
 
 /* A pointer to a class: 0 for null, else made by pack_link_to_class() or pack_link_to_bind(). */
 typedef uint32_t PackLink;
@@ -161,7 +155,7 @@ enum {
     PACK_IMAGE_WEAK_DEFINES = 2, /* MH_WEAK_DEFINES */
 };
 
-/* Kinds of fact that a file may lack, so that a query can say that it does not know. */
+/* The facts that lie in the records above. A file may lack them, and then a query says that it does not know. */
 enum { PACK_FACT_METHOD_SIZES = 1, PACK_FACT_SYMBOLS = 2 };
 
 typedef VEC(uint32_t) PackWords;
@@ -178,8 +172,12 @@ typedef struct PackImage {
     uint64_t end_address;  /* of the last segment */
     uint32_t message_refs; /* how many of selector_refs come from __objc_msgrefs */
 
-    VEC(const char *) strings;
-    Map string_indexes; /* only while building */
+    /* Each is major << 16 | minor << 8 | patch, as in a load command; 0 if the file does not say. */
+    uint32_t minimum_os, sdk;
+    uint32_t version; /* of the release that scanned it; pack_image_encode() writes this release's */
+
+    VEC(PackFact) fact_data; /* the facts that have records of their own, still encoded */
+    PackStrings strings;
 
     VEC(PackLibrary) libraries;
     PackWords run_paths; /* PackString */
@@ -200,15 +198,25 @@ typedef struct PackImage {
     VEC(PackMember) members;
 } PackImage;
 
-/* The text is not empty. It is not copied, and must last until the image is encoded. */
-PackString pack_add_string(Arena *arena, PackImage *image, const char *text);
-/* The same for any text, but equal ones that come this way share an index. */
-PackString pack_intern(Arena *arena, PackImage *image, const char *text);
+static inline PackString pack_add_string(Arena *arena, PackImage *image, const char *text)
+{
+    return pack_strings_add(arena, &image->strings, text);
+}
+
+static inline PackString pack_intern(Arena *arena, PackImage *image, const char *text)
+{
+    return pack_strings_intern(arena, &image->strings, text);
+}
 
 static inline const char *pack_string(const PackImage *image, PackString string)
 {
-    return string ? image->strings.items[string] : "";
+    return pack_strings_at(&image->strings, string);
 }
+
+/* Encodes a fact from its holder, and adds it to the image's. */
+void pack_add_fact(Arena *arena, PackImage *image, const FactKind *kind, const void *holder);
+/* Its encoded bytes, or no data if the image lacks it. */
+Bytes pack_find_fact(const PackImage *image, const FactKind *kind);
 
 Bytes pack_image_encode(Arena *arena, const PackImage *image);
 /* On success every index and range in the image is in bounds. Its strings can point into `input`. */

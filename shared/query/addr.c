@@ -80,7 +80,7 @@ static void emit_address(Query *query, const Image *image, const ExtentList *ext
                              {"offset", found ? value_number(offset) : NIL}, {"folded", value_list(folded)}));
 }
 
-int query_addr(Query *query)
+static int query_addr(Query *query)
 {
     const Image *image;
     int r = image_find(query->arena, query->world, value_get_text(query->arguments, "image"), &image, query->error);
@@ -94,3 +94,11 @@ int query_addr(Query *query)
         emit_address(query, image, &extents, value_as_number(*address), slide);
     return 0;
 }
+
+const Question QUESTION_ADDR = {
+    {"addr",
+     "The methods that addresses lie in",
+     {WORLD_PARAM, {"image", PARAM_TEXT}, {"addresses", PARAM_NUMBERS}},
+     {{"load_address", PARAM_NUMBER}}},
+    query_addr,
+};

@@ -1,4 +1,5 @@
 /* A class, then each of its duplicates. */
+#include "class_search.h"
 #include "protocols.h"
 #include "query.h"
 
@@ -95,7 +96,7 @@ static bool emit_name_only(Query *query, const char *name)
     return true;
 }
 
-int query_class(Query *query)
+static int query_class(Query *query)
 {
     const Snapshot *world = query->world;
     const char *name = value_get_text(query->arguments, "class");
@@ -108,3 +109,8 @@ int query_class(Query *query)
         emit_class(query, AT(Class, world, AT(Node, world, *node)->target));
     return 0;
 }
+
+const Question QUESTION_CLASS = {
+    {"class", "A class and its duplicates", {WORLD_PARAM, CLASS_PARAM}, {PAGING_OPTIONS}},
+    query_class,
+};

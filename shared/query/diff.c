@@ -384,7 +384,7 @@ static void compare_initializers(Comparison *comparison)
         compare_initializers_of(comparison, *image);
 }
 
-int query_diff(Query *query)
+static int query_diff(Query *query)
 {
     if (!query->other)
         return error_set(query->error, ERROR_INVALID, "diff needs a second world");
@@ -395,3 +395,11 @@ int query_diff(Query *query)
     compare_classes(&comparison);
     return 0;
 }
+
+const Question QUESTION_DIFF = {
+    {"diff",
+     "How the behaviour of `other`, a newer build, differs",
+     {WORLD_PARAM, {"other", PARAM_TEXT}},
+     {PAGING_OPTIONS}},
+    query_diff,
+};

@@ -3,6 +3,7 @@
 #include "protocols.h"
 #include "query.h"
 #include "resolution.h"
+#include "survey.h"
 
 #include <inttypes.h>
 
@@ -142,7 +143,7 @@ static void add_stubs_with_categories(Query *query, RefList *classes)
     }
 }
 
-int query_dump(Query *query)
+static int query_dump(Query *query)
 {
     static const struct {
         const char *name;
@@ -178,3 +179,8 @@ int query_dump(Query *query)
     }
     return 0;
 }
+
+const Question QUESTION_DUMP = {
+    {"dump", "One of the seven flat tables", {WORLD_PARAM, {"table", PARAM_TEXT}}, {PAGING_OPTIONS}},
+    query_dump,
+};

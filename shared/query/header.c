@@ -2,6 +2,7 @@
  * A class as a header that compiles without an SDK: a row of forward declarations, one for the class, and one for each
  * category in read order. What C cannot express goes into a // comment, escaped, so that no name can become code.
  */
+#include "class_search.h"
 #include "encoding.h"
 #include "query.h"
 #include "survey.h"
@@ -252,7 +253,7 @@ static Value finish_row(Header *header, const char *kind, const char *category, 
     return row;
 }
 
-int query_header(Query *query)
+static int query_header(Query *query)
 {
     const Snapshot *world = query->world;
     Arena *arena = query->arena;
@@ -288,3 +289,8 @@ int query_header(Query *query)
         query_emit(query, *row);
     return 0;
 }
+
+const Question QUESTION_HEADER = {
+    {"header", "A class and its categories as Objective-C", {WORLD_PARAM, CLASS_PARAM}, {PAGING_OPTIONS}},
+    query_header,
+};

@@ -17,7 +17,7 @@ static Value libraries_of(Arena *arena, const Snapshot *world, const Image *imag
     return value_list(rows);
 }
 
-int query_images(Query *query)
+static int query_images(Query *query)
 {
     const Snapshot *world = query->world;
     RefList images = CHAIN_IN_ORDER(Image, query->arena, world, world->commit->images.head);
@@ -41,3 +41,8 @@ int query_images(Query *query)
     }
     return 0;
 }
+
+const Question QUESTION_IMAGES = {
+    {"images", "The images, in read order", {WORLD_PARAM}, {PAGING_OPTIONS}},
+    query_images,
+};

@@ -80,7 +80,7 @@ static void emit_match(Query *query, Definition entry)
                                          {"duplicate", value_bool(owner && owner->flags & CLASS_DUPLICATE)})));
 }
 
-int query_impls(Query *query)
+static int query_impls(Query *query)
 {
     const Snapshot *world = query->world;
     Search search;
@@ -99,3 +99,8 @@ int query_impls(Query *query)
         emit_match(query, search.matches.items[i].definition);
     return 0;
 }
+
+const Question QUESTION_IMPLS = {
+    {"impls", "Who implements a selector or glob", {WORLD_PARAM, {"pattern", PARAM_TEXT}}, {PAGING_OPTIONS}},
+    query_impls,
+};

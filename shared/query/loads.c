@@ -2,7 +2,7 @@
 #include "query.h"
 #include "resolution.h"
 
-int query_loads(Query *query)
+static int query_loads(Query *query)
 {
     static const char *const kinds[] = {"class", "category", "initializer"};
     const Snapshot *world = query->world;
@@ -26,3 +26,8 @@ int query_loads(Query *query)
     }
     return 0;
 }
+
+const Question QUESTION_LOADS = {
+    {"loads", "Each +load and static initializer, in call order", {WORLD_PARAM}, {PAGING_OPTIONS}},
+    query_loads,
+};

@@ -94,3 +94,16 @@ const char *image_file_name(const Snapshot *snapshot, Ref image)
 {
     return image ? text_leaf(AT(char, snapshot, AT(Image, snapshot, image)->key)) : IMAGE_LABEL_DYNAMIC;
 }
+
+Value query_waiting_categories(Arena *arena, const Snapshot *world, const Class *cls, int side)
+{
+    RefList waiting = class_waiting_categories(arena, world, cls, side);
+    ValueList names = {0};
+    VEC_EACH (ref, &waiting) {
+        const Body *category = AT(Body, world, *ref);
+        VEC_PUSH(arena, &names,
+                 value_text(arena_printf(arena, "%s@%s", text_at(world, category->name) ?: "",
+                                         image_label(world, category->image))));
+    }
+    return value_list(names);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolve.h"
+#include "value.h"
 
 /* The MethodLists of an image's classes and categories, whether or not the image is linked. */
 RefList image_method_lists(Arena *arena, const Snapshot *snapshot, const Image *image);
@@ -29,3 +30,5 @@ bool definition_is_implicit(const Snapshot *snapshot, Definition definition);
 RefList class_copies(Arena *arena, const Snapshot *snapshot, const Class *holder);
 /* The file's name without its folders. */
 const char *image_file_name(const Snapshot *snapshot, Ref image);
+/* Name@image for each category that waits under a side, oldest first. */
+Value query_waiting_categories(Arena *arena, const Snapshot *world, const Class *cls, int side);

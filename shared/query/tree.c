@@ -1,4 +1,5 @@
 /* The class hierarchy, each class before its subclasses. With a name: that class's ancestors and descendants. */
+#include "class_search.h"
 #include "map.h"
 #include "query.h"
 
@@ -52,7 +53,7 @@ static void emit_branches(Query *query, Branch *first)
     }
 }
 
-int query_tree(Query *query)
+static int query_tree(Query *query)
 {
     const Snapshot *world = query->world;
     const char *name = value_get_text(query->arguments, "class");
@@ -87,3 +88,8 @@ int query_tree(Query *query)
     emit_branches(query, top.first_child);
     return 0;
 }
+
+const Question QUESTION_TREE = {
+    {"tree", "The class hierarchy, or one class's part of it", {WORLD_PARAM}, {CLASS_PARAM, PAGING_OPTIONS}},
+    query_tree,
+};

@@ -301,7 +301,7 @@ static void explain_nothing(Inquiry *inquiry, Resolution resolution)
                  NIL);
 }
 
-int query_why(Query *query)
+static int query_why(Query *query)
 {
     const Snapshot *world = query->world;
     Arena *arena = query->arena;
@@ -341,3 +341,11 @@ int query_why(Query *query)
         explain_nothing(&inquiry, resolution);
     return 0;
 }
+
+const Question QUESTION_WHY = {
+    {"why",
+     "The causes of an unrecognized selector; `other` is a world of more images to look in",
+     {WORLD_PARAM, {"line", PARAM_TEXT}},
+     {{"other", PARAM_TEXT}, PAGING_OPTIONS}},
+    query_why,
+};

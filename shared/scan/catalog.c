@@ -67,7 +67,7 @@ int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit
     if (r == 0 && loaded > 1)
         file_in_hand = arena_printf(arena, "%s, with the other object files,", parts->name);
     if (r == 0)
-        r = describe_image(arena, parts, loaded, &(*unit)->description, catalog->error);
+        r = describe_image(arena, parts, loaded, catalog->options->refs, &(*unit)->description, catalog->error);
     if (r == 0 && !pack_arch_compatible((*unit)->description.arch, arch))
         r = error_set(catalog->error, ERROR_INPUT, "%s is damaged: its %s slice holds %s code; build or fetch it again",
                       parts->name, arch, (*unit)->description.arch);

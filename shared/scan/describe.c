@@ -11,6 +11,7 @@ enum { WORK_PER_BYTE = 32, LEAST_WORK = 1 << 20 };
 typedef struct {
     const Part *parts;
     size_t count;
+    bool refs;
     Image image;
 } Job;
 
@@ -119,11 +120,11 @@ void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, De
         VEC_PUSH(arena, &description->run_paths, arena_strdup(arena, pack_string(image, *path)));
 }
 
-int describe_image(Arena *arena, const Part *parts, size_t count, Description *description, Error *error)
+int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Description *description, Error *error)
 {
     Arena scratch = {0};
     Guard guard = {.budget = LEAST_WORK, .error = error};
-    Job job = {parts, count, {.arena = &scratch, .guard = &guard}};
+    Job job = {parts, count, refs, {.arena = &scratch, .guard = &guard}};
     for (size_t i = 0; i < count; i++)
         guard.budget += WORK_PER_BYTE * (uint64_t)parts[i].content.size;
     int r = arena_run(&scratch, run_job, &job, error);

@@ -16,7 +16,7 @@ typedef struct {
     VEC(const char *) libraries, run_paths;
 } Description;
 
-/* The parts are one linked image, or any number of object files and static archives. */
-int describe_image(Arena *arena, const Part *parts, size_t count, Description *description, Error *error);
+/* The parts are one linked image, or any number of object files and static archives. `refs` is as in ScanOptions. */
+int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Description *description, Error *error);
 /* The same from an image that a pack holds. It keeps `encoded`, and copies the rest. */
 void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description);

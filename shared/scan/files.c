@@ -114,7 +114,7 @@ static int compare_names(const void *a, const void *b)
 
 static int cannot_read(const char *name, Error *error)
 {
-    return error_set(error, ERROR_INPUT, "cannot read %s: %m", name);
+    return error_set_errno(error, ERROR_INPUT, "cannot read %s", name);
 }
 
 int file_list(Arena *arena, File *folder, Error *error)

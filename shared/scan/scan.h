@@ -7,6 +7,7 @@
 typedef struct {
     const char *arch, *world_arch, *platform; /* each may be NULL */
     bool no_deps, every_process;
+    bool refs; /* also read what the code refers to */
     Files inputs, search;
 } ScanOptions;
 

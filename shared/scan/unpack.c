@@ -211,7 +211,7 @@ static int open_archive(Pass *pass)
                    : 0;
     }
     if ((pass->fd = open(container->key, O_RDONLY | O_CLOEXEC)) < 0 || fstat(pass->fd, &status) < 0)
-        return error_set(pass->error, ERROR_INPUT, "cannot read %s: %m", pass->shown);
+        return error_set_errno(pass->error, ERROR_INPUT, "cannot read %s", pass->shown);
     pass->size = (uint64_t)status.st_size;
     return lib.read_open_fd(pass->archive, pass->fd, BLOCK_SIZE) < ARCHIVE_WARN ? unreadable(pass) : 0;
 }

@@ -6,6 +6,8 @@
 
 #include "text.h"
 
+#include <setjmp.h>
+
 typedef struct Guard {
     const char *subject; /* the file or member being read: every message starts with it */
     uint64_t budget;     /* work that is left, so that a small file cannot describe a huge image */

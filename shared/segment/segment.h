@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 #define SEGMENT_MAGIC UINT64_C(0x0a6753646a626f00)
-enum { SEGMENT_LAYOUT = 1 };
+enum { SEGMENT_LAYOUT = 2 };
 
 /* The first two fields stay where they are in every layout. */
 typedef struct {
@@ -212,6 +212,12 @@ typedef struct {
     uint32_t flags;
 } Member;
 
+/* Something that only questions need, as the scanner encoded it (shared/pack/fact.h). No look-up touches it. */
+typedef struct {
+    Ref name, data;
+    uint32_t size;
+} Fact;
+
 enum {
     IMAGE_EXECUTABLE = 1,
     IMAGE_OBJC = 2,
@@ -231,6 +237,8 @@ typedef struct {
     uint32_t class_count, method_count, protocol_count, selector_ref_count, message_ref_count;
     Array libraries, members, classes;
     Array categories; /* of Body */
+    Array facts;
+    uint32_t minimum_os, sdk; /* as in PackImage */
     uint64_t base_address, end_address;
 } Image;
 
@@ -263,14 +271,14 @@ typedef struct {
     uint16_t framework;  /* the distance from the end of the array to its text */
 } SystemClass;
 
-_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 200 && sizeof(Image) == 120, "shared sizes");
+_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 200 && sizeof(Image) == 136, "shared sizes");
 _Static_assert(sizeof(Side) == 32 && sizeof(Class) == 128 && offsetof(Class, sides) == 0, "shared sizes");
 _Static_assert(sizeof(Body) == 76 && sizeof(MethodList) == 24 && sizeof(Method) == 16, "shared sizes");
 _Static_assert(sizeof(Node) == 8 && sizeof(Name) == 4 && sizeof(Bucket) == 12, "shared sizes");
 _Static_assert(sizeof(Property) == 8 && sizeof(Ivar) == 16 && sizeof(Protocol) == 12, "shared sizes");
 _Static_assert(sizeof(Override) == 12 && sizeof(Change) == 24 && sizeof(Library) == 12, "shared sizes");
 _Static_assert(sizeof(Member) == 8 && sizeof(Load) == 40 && sizeof(Future) == 12, "shared sizes");
-_Static_assert(sizeof(Fault) == 16 && sizeof(SystemClass) == 8, "shared sizes");
+_Static_assert(sizeof(Fault) == 16 && sizeof(Fact) == 12 && sizeof(SystemClass) == 8, "shared sizes");
 
 static inline size_t list_methods_offset(uint32_t count)
 {

@@ -1,5 +1,6 @@
 # Only tests/bench/run builds this, so the product needs none of the peers.
-add_executable(objcd-bench client.c hot.c images.c main.c memory.c model.c queries.c random.c reader.c rpc.c writes.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(objcd-bench ${sources})
 target_link_libraries(objcd-bench PRIVATE objcd_library objcd_proto Threads::Threads lmdb objc)
 set_target_properties(objcd-bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
 

@@ -20,7 +20,7 @@ static void ask_everything(MemoryWorld *memory, Value row)
         Error error;
         if (method->kind == METHOD_QUERY &&
             method_arguments(arena, method, method_params(arena, method, arguments), &checked, &error) == 0)
-            memory_world_query(memory, method->name, checked);
+            memory_world_query(memory, method->signature->name, checked);
     }
     memory_world_write(memory, "realize", arguments);
 }

@@ -37,12 +37,12 @@ static void serve(MemoryWorld *memory, ValueList request)
     Error error;
     if (!method || method_arguments(&memory->arena, method, request.items[3], &arguments, &error) < 0)
         return;
-    if (text_equal(method->name, "register"))
+    if (text_equal(method->signature->name, "register"))
         memory_world_register(memory, value_as_bytes(value_get(value_get(arguments, "source"), "pack")), arguments);
-    else if (method->kind == METHOD_WRITE && !text_equal(method->name, "share"))
-        memory_world_write(memory, method->name, arguments);
+    else if (method->kind == METHOD_WRITE && !text_equal(method->signature->name, "share"))
+        memory_world_write(memory, method->signature->name, arguments);
     else if (method->kind == METHOD_QUERY)
-        memory_world_query(memory, method->name, arguments);
+        memory_world_query(memory, method->signature->name, arguments);
     else if (method->kind == METHOD_LOOKUP)
         memory_world_resolve(memory, value_get_text(arguments, "query"));
 }

@@ -1,6 +1,7 @@
 #include "memory_world.h"
 
 #include "fuzz.h"
+#include "methods.h"
 #include "query.h"
 #include "resolution.h"
 #include "wire.h"
@@ -12,12 +13,21 @@ void memory_world_open(MemoryWorld *memory)
     *memory = (MemoryWorld){.world.source = memory_store_source(&memory->store)};
 }
 
+static WriteRequest *request_named(const char *method)
+{
+    if (text_equal(method, "register"))
+        return request_register;
+    if (text_equal(method, "unregister"))
+        return request_unregister;
+    return text_equal(method, "drop") ? request_drop : request_change;
+}
+
 static void run_write(MemoryWorld *memory, Write write)
 {
     Error error;
     write.arena = &memory->arena;
     write.byte_limit = 64 * MIB;
-    if (world_prepare(&memory->world, &write, &error) < 0)
+    if (world_prepare(&memory->world, request_named(write.method), &write, &error) < 0)
         return;
     memory_store_commit(&memory->store, &write);
     if (memory->world.loader && !memory->first_segment) {
@@ -96,7 +106,7 @@ ValueList memory_world_query(MemoryWorld *memory, const char *method, Value argu
                    .context = &kept,
                    .error = &error,
                    .memory_limit = 256 * MIB};
-    query_run(method, &query);
+    query_run(method_find(method)->question, &query);
     return kept.rows;
 }
 

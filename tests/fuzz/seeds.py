@@ -1,5 +1,9 @@
-"""Usage: seeds.py OBJCD_SCAN FOLDER. Compiles the fixtures into FOLDER/TARGET/, the first inputs of each fuzzer."""
+"""Usage: seeds.py OBJCD_SCAN FOLDER. Compiles the fixtures into FOLDER/TARGET/, the first inputs of each fuzzer.
 
+A file seeds_TARGET.py beside this one adds to them: its seeds(scanner, scratch) gives the content of each.
+"""
+
+import importlib
 import shutil
 import sys
 import tarfile
@@ -111,10 +115,10 @@ def conversations(library, app):
 
 
 def main(scanner, output):
-    def save(target, contents):
+    def save(target, contents, prefix="seed"):
         (output / target).mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(contents):
-            (output / target / f"seed-{number}").write_bytes(content)
+            (output / target / f"{prefix}-{number}").write_bytes(content)
 
     with tempfile.TemporaryDirectory() as scratch:
         files = list(machos(Toolchain(scratch)))
@@ -130,6 +134,10 @@ def main(scanner, output):
             for calls in conversations(library, app)
         ]
         save("wire", [b"".join(stream) for stream in streams])
+    for module in sorted(Path(__file__).parent.glob("seeds_*.py")):
+        with tempfile.TemporaryDirectory() as scratch:
+            contents = importlib.import_module(module.stem).seeds(Path(scanner), Path(scratch))
+            save(module.stem.removeprefix("seeds_"), contents, "more")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import pytest
 import toolchain
 from harness import BIN, ROOT
 
+TARGETS = sorted(source.stem.removeprefix("fuzz_") for source in (ROOT / "tests/fuzz").glob("fuzz_*.c"))
+
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
@@ -15,7 +17,7 @@ def corpus(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("target", ["macho", "containers", "pack", "wire"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_mutated_seeds_break_no_rule(sandbox, corpus, target):
     seeds = sorted((corpus / target).iterdir())
     result = sandbox.run(BIN.parent / f"tests/bin/fuzz-{target}", *seeds)

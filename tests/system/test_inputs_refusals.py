@@ -130,7 +130,7 @@ def test_damaged_and_newer_packs_are_refused(sandbox, kit):
     pack = scan(sandbox, "--stdin", "Kit", stdin=kit).data
     changes = {
         "digest": (b"Cart", b"Card"),
-        "newer objcd": (b"version\x01", b"version\x02"),
+        "newer objcd": (b"version\x02", b"version\x7f"),
         "truncated": (pack, pack[:-9]),
     }
     for cause, change in changes.items():

@@ -70,7 +70,7 @@ TEST(running_out_unwinds_to_the_innermost_run_only)
     scratch.limit = 1 << 20;
     assert_fails(arena_run(&scratch, fail_inside_then_outside, &inner, &failure), ERROR_LIMIT, "limit");
     ck_assert_int_eq(inner, -ERROR_SYSTEM);
-    ck_assert_ptr_null(scratch.unwind);
+    ck_assert_ptr_null(scratch.exit);
 }
 
 TEST(two_vecs_keep_their_items_as_they_grow_in_turn)

@@ -64,13 +64,15 @@ TEST(no_row_of_the_table_hides_a_name_or_overfills_a_list)
 {
     for (const RpcMethod *method = RPC_METHODS; method < RPC_METHODS + RPC_METHOD_COUNT; method++) {
         Map names = {0};
-        ck_assert_ptr_eq(method_find(method->name), method);
-        ck_assert_ptr_null(method->params[COUNT_OF(method->params) - 1].name);
-        ck_assert_ptr_null(method->options[COUNT_OF(method->options) - 1].name);
-        for (const Param *param = method->params; param->name; param++)
-            ck_assert_msg(map_add(&scratch, &names, param->name), "%s repeats %s", method->name, param->name);
-        for (const Param *option = method->options; option->name; option++)
-            ck_assert_msg(map_add(&scratch, &names, option->name), "%s repeats %s", method->name, option->name);
+        ck_assert_ptr_eq(method_find(method->signature->name), method);
+        ck_assert_ptr_null(method->signature->params[COUNT_OF(method->signature->params) - 1].name);
+        ck_assert_ptr_null(method->signature->options[COUNT_OF(method->signature->options) - 1].name);
+        for (const Param *param = method->signature->params; param->name; param++)
+            ck_assert_msg(map_add(&scratch, &names, param->name), "%s repeats %s", method->signature->name,
+                          param->name);
+        for (const Param *option = method->signature->options; option->name; option++)
+            ck_assert_msg(map_add(&scratch, &names, option->name), "%s repeats %s", method->signature->name,
+                          option->name);
     }
     ck_assert_ptr_null(method_find("resolv"));
 }

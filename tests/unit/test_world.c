@@ -7,11 +7,11 @@ void test_world_open(TestWorld *test)
     world_publish(&test->world);
 }
 
-static int run(TestWorld *test, Write write)
+static int run(TestWorld *test, WriteRequest *request, Write write)
 {
     write.arena = &scratch;
     write.byte_limit = test->byte_limit;
-    int r = world_prepare(&test->world, &write, &failure);
+    int r = world_prepare(&test->world, request, &write, &failure);
     if (r < 0)
         return r;
     if (test->store_is_full) {
@@ -32,12 +32,14 @@ int test_world_register(TestWorld *test, size_t count, const char *const *keys, 
         VEC_PUSH(&scratch, &process.placements, {keys[i], PACK_ROLE_GIVEN, i});
     }
     VEC_PUSH(&scratch, &pack.processes, process);
-    return run(test, (Write){.method = "register", .arguments = MAP_OF({"base", value_text("none")}), .pack = &pack});
+    return run(test, request_register,
+               (Write){.method = "register", .arguments = MAP_OF({"base", value_text("none")}), .pack = &pack});
 }
 
 int test_world_change(TestWorld *test, const char *method, Value arguments)
 {
-    return run(test, (Write){.method = method, .arguments = arguments});
+    WriteRequest *request = text_equal(method, "unregister") ? request_unregister : request_change;
+    return run(test, request, (Write){.method = method, .arguments = arguments});
 }
 
 int test_world_register_class(TestWorld *test, const char *key, const char *name, uint64_t address)
