@@ -12,10 +12,10 @@ typedef struct {
     const Part *parts;
     size_t count;
     bool refs;
-    Image image;
+    MappedImage image;
 } Job;
 
-static void add_file(Image *image, View file, const char *member, uint32_t member_flags)
+static void add_file(MappedImage *image, View file, const char *member, uint32_t member_flags)
 {
     MachO macho;
     macho_parse(image->arena, file, &macho);
@@ -30,7 +30,7 @@ static void add_file(Image *image, View file, const char *member, uint32_t membe
         VEC_PUSH(image->arena, &image->pack.members, {image_name(image, member), member_flags});
 }
 
-static void add_part(Image *image, const Part *part)
+static void add_part(MappedImage *image, const Part *part)
 {
     View file = {part->content.data, part->content.size, image->guard, "the file"};
     Format format = format_of(part->content);
@@ -49,7 +49,7 @@ static void add_part(Image *image, const Part *part)
     }
 }
 
-static void load_linked(Image *image, const MachO *macho)
+static void load_linked(MappedImage *image, const MachO *macho)
 {
     PackImage *pack = &image->pack;
     pack->install_name = macho->install_name;
@@ -80,7 +80,7 @@ static void load_linked(Image *image, const MachO *macho)
 static void read_image(void *context)
 {
     Job *job = context;
-    Image *image = &job->image;
+    MappedImage *image = &job->image;
     for (size_t i = 0; i < job->count; i++)
         add_part(image, &job->parts[i]);
     if (!image->files.count)

@@ -3,7 +3,7 @@
 enum { EXPORT_KIND = 3, EXPORT_WEAK = 4, EXPORT_REEXPORT = 8 };
 
 typedef struct {
-    Image *image;
+    MappedImage *image;
     void (*visit)(void *context, const Export *export);
     void *context;
 } Walk;
@@ -31,7 +31,7 @@ static void visit_terminal(const Walk *walk, const MachO *macho, View terminal, 
 
 static void walk_trie(const Walk *walk, const MachO *macho)
 {
-    Image *image = walk->image;
+    MappedImage *image = walk->image;
     const View *trie = &macho->export_trie;
     uint8_t *seen = arena_alloc(image->arena, trie->size / 8 + 1, 1);
     VEC(Branch) path = {0};
@@ -71,7 +71,7 @@ static void walk_symbols(const Walk *walk, const MachO *macho)
     }
 }
 
-void exports_each(Image *image, void (*visit)(void *context, const Export *export), void *context)
+void exports_each(MappedImage *image, void (*visit)(void *context, const Export *export), void *context)
 {
     Walk walk = {image, visit, context};
     VEC_EACH (macho, &image->files) {
@@ -84,11 +84,11 @@ void exports_each(Image *image, void (*visit)(void *context, const Export *expor
 
 static void remember(void *context, const Export *export)
 {
-    Image *image = context;
+    MappedImage *image = context;
     map_at(image->arena, &image->exports, arena_strdup(image->arena, export->symbol))->number = export->address;
 }
 
-uint64_t exports_local_target(Image *image, Pointer pointer)
+uint64_t exports_local_target(MappedImage *image, Pointer pointer)
 {
     const Import *import = pointer.import;
     if (!import || pointer.address)

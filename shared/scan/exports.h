@@ -11,6 +11,6 @@ typedef struct {
     const char *forward_symbol;
 } Export;
 
-void exports_each(Image *image, void (*visit)(void *context, const Export *export), void *context);
+void exports_each(MappedImage *image, void (*visit)(void *context, const Export *export), void *context);
 /* Where a pointer leads inside this image, even by way of a bind to one of its own symbols; else 0. */
-uint64_t exports_local_target(Image *image, Pointer pointer);
+uint64_t exports_local_target(MappedImage *image, Pointer pointer);

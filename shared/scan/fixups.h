@@ -1,4 +1,4 @@
-/* Turns each of the encodings that linkers have had for pointers into an Image's plain addresses and imports. */
+/* Turns each of the encodings that linkers have had for pointers into a MappedImage's plain addresses and imports. */
 #pragma once
 
 #include "image.h"
@@ -12,10 +12,10 @@ typedef struct {
 } ChainRules;
 
 /* LC_DYLD_INFO's bind and weak-bind opcodes. Rebases need no work: such a pointer holds its unslid address. */
-void fixups_apply_opcodes(Image *image, const MachO *macho);
+void fixups_apply_opcodes(MappedImage *image, const MachO *macho);
 /* What came before LC_DYLD_INFO, up to Mac OS X 10.5 and iOS 3.0. */
-void fixups_apply_external_relocations(Image *image, const MachO *macho);
-void fixups_apply_chains(Image *image, const MachO *macho);
-void fixups_apply_chain(Image *image, const MachO *macho, const ChainRules *rules, uint64_t address);
+void fixups_apply_external_relocations(MappedImage *image, const MachO *macho);
+void fixups_apply_chains(MappedImage *image, const MachO *macho);
+void fixups_apply_chain(MappedImage *image, const MachO *macho, const ChainRules *rules, uint64_t address);
 /* Gives each object file of the image its addresses, and resolves the symbols between them as a linker would. */
-void fixups_link_objects(Image *image);
+void fixups_link_objects(MappedImage *image);

@@ -22,7 +22,7 @@ enum { SYMBOL_WEAK_IMPORT = 1, THREADED_SET_TABLE_SIZE = 0, THREADED_APPLY = 1 }
 enum { DYNAMIC_LOOKUP_ORDINAL = 0xfe, EXECUTABLE_ORDINAL = 0xff };
 
 typedef struct {
-    Image *image;
+    MappedImage *image;
     const MachO *macho;
     View stream;
     bool weak, threaded;
@@ -47,7 +47,7 @@ static const Import *coalesced_import(Machine *machine)
 
 static void bind(Machine *machine, uint64_t skip)
 {
-    Image *image = machine->image;
+    MappedImage *image = machine->image;
     if (!machine->import.symbol)
         guard_damaged(image->guard, "%s bind before they name a symbol", machine->stream.what);
     if (!machine->kept)
@@ -84,7 +84,7 @@ static void set_import(Machine *machine, uint8_t opcode, uint8_t operand)
 
 static void step(Machine *machine, uint8_t opcode, uint8_t operand)
 {
-    Image *image = machine->image;
+    MappedImage *image = machine->image;
     View *stream = &machine->stream;
     switch (opcode) {
     case BIND_SET_ORDINAL_IMM:
@@ -131,14 +131,14 @@ static void step(Machine *machine, uint8_t opcode, uint8_t operand)
     }
 }
 
-static void run(Image *image, const MachO *macho, View stream, bool weak)
+static void run(MappedImage *image, const MachO *macho, View stream, bool weak)
 {
     Machine machine = {image, macho, stream, weak, .chain.format = CHAIN_ARM64E};
     for (uint8_t byte; machine.stream.size && ((byte = view_take_u8(&machine.stream)) & 0xf0) != BIND_DONE;)
         step(&machine, byte & 0xf0, byte & 0x0f);
 }
 
-void fixups_apply_opcodes(Image *image, const MachO *macho)
+void fixups_apply_opcodes(MappedImage *image, const MachO *macho)
 {
     run(image, macho, macho->binds, false);
     run(image, macho, macho->weak_binds, true);
@@ -165,7 +165,7 @@ static uint64_t relocation_base(const MachO *macho)
     return 0;
 }
 
-void fixups_apply_external_relocations(Image *image, const MachO *macho)
+void fixups_apply_external_relocations(MappedImage *image, const MachO *macho)
 {
     const View *table = &macho->external_relocations;
     uint64_t base = relocation_base(macho);

@@ -49,7 +49,7 @@ static Link decode_32(uint64_t word, uint32_t max_valid_pointer)
     return (Link){false, target > max_valid_pointer ? target - (0x4000000 + max_valid_pointer) / 2 : target, 0, next};
 }
 
-static Link decode(Image *image, const MachO *macho, const ChainRules *rules, uint64_t word)
+static Link decode(MappedImage *image, const MachO *macho, const ChainRules *rules, uint64_t word)
 {
     switch (rules->format) {
     case CHAIN_ARM64E:
@@ -69,7 +69,7 @@ static Link decode(Image *image, const MachO *macho, const ChainRules *rules, ui
     }
 }
 
-static const Import *import_of(Image *image, const ChainRules *rules, Link link)
+static const Import *import_of(MappedImage *image, const ChainRules *rules, Link link)
 {
     if (link.value >= rules->imports.count)
         guard_damaged(image->guard, "a chained bind names an import that it lacks");
@@ -79,7 +79,7 @@ static const Import *import_of(Image *image, const ChainRules *rules, Link link)
     return link.addend ? image_keep_import(image, import) : listed;
 }
 
-void fixups_apply_chain(Image *image, const MachO *macho, const ChainRules *rules, uint64_t address)
+void fixups_apply_chain(MappedImage *image, const MachO *macho, const ChainRules *rules, uint64_t address)
 {
     for (Link link = {.next = 1}; link.next; address += link.next) {
         View pointer = image_view(image, address, image->word_size, "a chained fixup");
@@ -99,7 +99,7 @@ static int32_t library_ordinal(uint64_t word, unsigned width)
     return ordinal > end - 16 ? ordinal - end : ordinal;
 }
 
-static void read_imports(Image *image, const View *fixups, ChainRules *rules)
+static void read_imports(MappedImage *image, const View *fixups, ChainRules *rules)
 {
     uint32_t format = view_u32(fixups, 20);
     if (view_u32(fixups, 0) || view_u32(fixups, 24) || format < IMPORT_PLAIN || format > IMPORT_ADDEND64)
@@ -119,7 +119,7 @@ static void read_imports(Image *image, const View *fixups, ChainRules *rules)
     }
 }
 
-static void apply_segment(Image *image, const MachO *macho, ChainRules *rules, const View *starts)
+static void apply_segment(MappedImage *image, const MachO *macho, ChainRules *rules, const View *starts)
 {
     rules->format = view_u16(starts, 6);
     rules->max_valid_pointer = view_u32(starts, 16);
@@ -142,7 +142,7 @@ static void apply_segment(Image *image, const MachO *macho, ChainRules *rules, c
     }
 }
 
-void fixups_apply_chains(Image *image, const MachO *macho)
+void fixups_apply_chains(MappedImage *image, const MachO *macho)
 {
     const View *fixups = &macho->chained_fixups;
     ChainRules rules = {0};

@@ -16,7 +16,7 @@ typedef struct {
 } Relocation;
 
 typedef struct {
-    Image *image;
+    MappedImage *image;
     Map strong, weak; /* the first definition of each external symbol */
 } Linker;
 
@@ -33,7 +33,7 @@ static bool can_hold_metadata(const Section *section)
 }
 
 /* Returns the address after the object. Debug information and bitcode take no room. */
-static uint64_t place_object(Image *image, MachO *object, uint64_t address)
+static uint64_t place_object(MappedImage *image, MachO *object, uint64_t address)
 {
     uint64_t end = address, room = image->word_size == 8 ? UINT64_C(1) << 47 : UINT32_MAX - MEMBER_ALIGNMENT;
     object->slide = address;
@@ -95,7 +95,7 @@ static uint64_t target_of(const Linker *linker, const MachO *object, Relocation 
 static void relocate_pointer(Linker *linker, const MachO *object, Relocation relocation, uint64_t address,
                              uint64_t addend)
 {
-    Image *image = linker->image;
+    MappedImage *image = linker->image;
     uint64_t target = target_of(linker, object, relocation);
     if (target || !relocation.external) {
         image_write(image, address, target + addend, relocation.size);
@@ -109,7 +109,7 @@ static void relocate_pointer(Linker *linker, const MachO *object, Relocation rel
 
 static void relocate_section(Linker *linker, const MachO *object, const Section *section)
 {
-    Image *image = linker->image;
+    MappedImage *image = linker->image;
     const View *table = &section->relocations;
     bool arm64 = object->cpu == CPU_ARM64 || object->cpu == CPU_ARM64_32;
     guard_spend(image->guard, table->size);
@@ -134,7 +134,7 @@ static void relocate_section(Linker *linker, const MachO *object, const Section 
     }
 }
 
-void fixups_link_objects(Image *image)
+void fixups_link_objects(MappedImage *image)
 {
     Linker linker = {image};
     image->pack.base_address = image->pack.end_address = FIRST_ADDRESS;

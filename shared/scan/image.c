@@ -6,7 +6,7 @@
 
 enum { BIND_COST = 64 };
 
-void image_add_region(Image *image, uint64_t address, View content)
+void image_add_region(MappedImage *image, uint64_t address, View content)
 {
     guard_spend(image->guard, content.size);
     if (content.size)
@@ -19,7 +19,7 @@ static int compare_regions(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-void image_sort_regions(Image *image)
+void image_sort_regions(MappedImage *image)
 {
     VEC_SORT(&image->regions, compare_regions);
     for (uint32_t i = 1; i < image->regions.count; i++) {
@@ -29,7 +29,7 @@ void image_sort_regions(Image *image)
     }
 }
 
-Region *image_find_region(Image *image, uint64_t address)
+Region *image_find_region(MappedImage *image, uint64_t address)
 {
     if (image->recent && address - image->recent->address < image->recent->content.size)
         return image->recent;
@@ -46,7 +46,7 @@ Region *image_find_region(Image *image, uint64_t address)
     return NULL;
 }
 
-static Region *region_holding(Image *image, uint64_t address, uint64_t size, const char *what)
+static Region *region_holding(MappedImage *image, uint64_t address, uint64_t size, const char *what)
 {
     Region *region = image_find_region(image, address);
     if (!region || size > region->content.size - (address - region->address))
@@ -54,19 +54,19 @@ static Region *region_holding(Image *image, uint64_t address, uint64_t size, con
     return region;
 }
 
-View image_view(Image *image, uint64_t address, uint64_t size, const char *what)
+View image_view(MappedImage *image, uint64_t address, uint64_t size, const char *what)
 {
     Region *region = region_holding(image, address, size, what);
     return view_part(&region->content, address - region->address, size, what);
 }
 
-const char *image_text(Image *image, uint64_t address)
+const char *image_text(MappedImage *image, uint64_t address)
 {
     Region *region = region_holding(image, address, 1, "a name");
     return view_text(&region->content, address - region->address);
 }
 
-Pointer image_pointer(Image *image, uint64_t address)
+Pointer image_pointer(MappedImage *image, uint64_t address)
 {
     Region *region = region_holding(image, address, image->word_size, "a pointer");
     uint64_t offset = address - region->address;
@@ -78,7 +78,7 @@ Pointer image_pointer(Image *image, uint64_t address)
     return pointer;
 }
 
-void image_write(Image *image, uint64_t address, uint64_t value, size_t size)
+void image_write(MappedImage *image, uint64_t address, uint64_t value, size_t size)
 {
     Region *region = region_holding(image, address, size, "a fixup");
     if (!region->copy)
@@ -86,7 +86,7 @@ void image_write(Image *image, uint64_t address, uint64_t value, size_t size)
     memcpy(region->copy + (address - region->address), &value, size);
 }
 
-void image_bind(Image *image, uint64_t address, const Import *import)
+void image_bind(MappedImage *image, uint64_t address, const Import *import)
 {
     Region *region = region_holding(image, address, image->word_size, "a bind");
     uint64_t offset = address - region->address;
@@ -97,14 +97,14 @@ void image_bind(Image *image, uint64_t address, const Import *import)
     map_at_number(image->arena, &image->imports, address)->pointer = (void *)import;
 }
 
-const Import *image_keep_import(Image *image, Import import)
+const Import *image_keep_import(MappedImage *image, Import import)
 {
     Import *kept = ARENA_NEW(image->arena, Import);
     *kept = import;
     return kept;
 }
 
-PackString image_name(Image *image, const char *name)
+PackString image_name(MappedImage *image, const char *name)
 {
     size_t length = name ? strlen(name) : 0;
     if (length > LIMIT_NAME_BYTES)

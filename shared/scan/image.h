@@ -37,22 +37,24 @@ typedef struct {
     Map imports; /* by the pointer's address */
     Map exports; /* addresses by symbol; made when first needed */
     PackImage pack;
-} Image;
+} MappedImage;
 
-void image_add_region(Image *image, uint64_t address, View content);
+typedef MappedImage Image; /* its former name, until its last users have changed */
+
+void image_add_region(MappedImage *image, uint64_t address, View content);
 /* Call once, after the last image_add_region(). */
-void image_sort_regions(Image *image);
+void image_sort_regions(MappedImage *image);
 /* NULL if the file has no bytes for this address. */
-Region *image_find_region(Image *image, uint64_t address);
+Region *image_find_region(MappedImage *image, uint64_t address);
 
-View image_view(Image *image, uint64_t address, uint64_t size, const char *what);
-const char *image_text(Image *image, uint64_t address);
-Pointer image_pointer(Image *image, uint64_t address);
+View image_view(MappedImage *image, uint64_t address, uint64_t size, const char *what);
+const char *image_text(MappedImage *image, uint64_t address);
+Pointer image_pointer(MappedImage *image, uint64_t address);
 
-void image_write(Image *image, uint64_t address, uint64_t value, size_t size);
+void image_write(MappedImage *image, uint64_t address, uint64_t value, size_t size);
 /* The import must last as long as the image. */
-void image_bind(Image *image, uint64_t address, const Import *import);
-const Import *image_keep_import(Image *image, Import import);
+void image_bind(MappedImage *image, uint64_t address, const Import *import);
+const Import *image_keep_import(MappedImage *image, Import import);
 
 /* Interns a class, selector, symbol or library name, which a pack limits in length. */
-PackString image_name(Image *image, const char *name);
+PackString image_name(MappedImage *image, const char *name);

@@ -134,7 +134,7 @@ static void read_segment(Arena *arena, MachO *macho, const View *command)
 {
     uint32_t word = macho->word_size, rest = 24 + 4 * word, section_size = word == 8 ? 80 : 68;
     uint64_t offset = view_word(command, 24 + 2 * word, word);
-    Segment segment = {
+    MachOSegment segment = {
         .address = view_word(command, 24, word),
         .size = view_word(command, 24 + word, word),
         .content = view_extent(&macho->file, offset, view_word(command, 24 + 3 * word, word), "its segments"),

@@ -14,7 +14,7 @@ typedef struct {
     uint64_t address, size;
     View content; /* can be shorter than size */
     bool writable;
-} Segment;
+} MachOSegment;
 
 typedef struct {
     char segment[17], name[17];
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t flags; /* PACK_LIBRARY_* */
-} Library;
+} MachOLibrary;
 
 typedef struct {
     const char *name; /* for messages */
@@ -36,9 +36,9 @@ typedef struct {
     const char *arch, *platform, *install_name, *uuid;
     uint64_t base_address, init_routine;
     uint64_t slide; /* of an object file, once it has its place among the others */
-    VEC(Segment) segments;
+    VEC(MachOSegment) segments;
     VEC(Section) sections;
-    VEC(Library) libraries;
+    VEC(MachOLibrary) libraries;
     VEC(const char *) run_paths;
     /* Each has null data if the file lacks it. */
     View binds, weak_binds, chained_fixups, external_relocations, export_trie, function_starts, symbols, symbol_names;

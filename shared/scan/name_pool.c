@@ -9,7 +9,7 @@ typedef struct NameBlock {
     PackString first; /* of the names that start here */
 } NameBlock;
 
-static void add_names(NamePool *pool, Image *image, const Section *section)
+static void add_names(NamePool *pool, MappedImage *image, const Section *section)
 {
     View names = image_view(image, section->address, section->size, "a section");
     *pool =
@@ -26,7 +26,7 @@ static void add_names(NamePool *pool, Image *image, const Section *section)
     }
 }
 
-void name_pool_fill(NamePool *pool, Image *image)
+void name_pool_fill(NamePool *pool, MappedImage *image)
 {
     if (image->pack.kind == PACK_KIND_OBJECTS)
         return;

@@ -12,6 +12,6 @@ typedef struct {
 } NamePool;
 
 /* Leaves the pool empty for object files, which repeat each other's names. */
-void name_pool_fill(NamePool *pool, Image *image);
+void name_pool_fill(NamePool *pool, MappedImage *image);
 /* 0 if no name of the pool starts at this address. */
 PackString name_pool_find(const NamePool *pool, uint64_t address);
