@@ -1,17 +1,29 @@
+/*
+ * Reads objc4's method_list_t, property_list_t, ivar_list_t and protocol_list_t.
+ *
+ * The first three start with the size of an entry and the number of entries, 32 bits each. An entry can be longer than
+ * the fields that are read here. A protocol list is a count and then pointers, a word each.
+ */
 #include "lists.h"
 
 #include "exports.h"
 
 #include <inttypes.h>
 
+/* In a method list, the top and bottom bits of the entry size are flags. */
 #define RELATIVE_METHODS 0x80000000U
-enum { METHOD_SIZE_MASK = 0xfffc, RELATIVE_METHOD_SIZE = 12, ENTRY_COST = 128 };
+enum { METHOD_SIZE_MASK = 0xfffc };
 
-typedef struct {
-    uint64_t first;
-    uint32_t count, entry_size;
-    bool relative;
-} List;
+enum { LIST_HEADER_SIZE = 8, RELATIVE_METHOD_SIZE = 12 };
+enum { ENTRY_COST = 128 }; /* what an entry takes from the guard's budget */
+
+/* The pointers that each record starts with. */
+enum { METHOD_NAME, METHOD_TYPES, METHOD_CODE, METHOD_POINTERS };
+enum { PROPERTY_NAME, PROPERTY_ATTRIBUTES, PROPERTY_POINTERS };
+enum { IVAR_OFFSET, IVAR_NAME, IVAR_TYPE, IVAR_POINTERS };
+enum { PROTOCOL_ISA, PROTOCOL_NAME, PROTOCOL_PARENTS };
+
+enum { IVAR_NUMBERS_SIZE = 8 }; /* its alignment and size follow its pointers */
 
 uint64_t lists_field(Lists *lists, uint64_t address, uint32_t index)
 {
@@ -23,17 +35,20 @@ uint64_t lists_field(Lists *lists, uint64_t address, uint32_t index)
 PackString lists_name(Lists *lists, uint64_t address)
 {
     PackString pooled = name_pool_find(&lists->names, address);
-    return pooled || !address ? pooled : image_name(lists->image, image_text(lists->image, address));
+    if (pooled || !address)
+        return pooled;
+    return image_name(lists->image, image_text(lists->image, address));
 }
 
 /* A type or attribute string, which C++ can make longer than any name. */
 static PackString read_text(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
-    size_t slot = address % LISTS_CACHED_TEXTS;
     PackString pooled = name_pool_find(&lists->names, address);
     if (pooled || !address)
         return pooled;
+
+    Image *image = lists->image;
+    size_t slot = address % LISTS_CACHED_TEXTS;
     if (lists->texts[slot].address != address) {
         lists->texts[slot].string = pack_intern(image->arena, &image->pack, image_text(image, address));
         lists->texts[slot].address = address;
@@ -41,70 +56,107 @@ static PackString read_text(Lists *lists, uint64_t address)
     return lists->texts[slot].string;
 }
 
-static List open_list(Lists *lists, uint64_t address, bool methods, uint32_t least_size, const char *what)
+static EntryList read_header(Image *image, uint64_t address, const char *what)
 {
-    Image *image = lists->image;
     if (!address)
-        return (List){0};
-    View header = image_view(image, address, 8, what);
-    uint32_t word = view_u32(&header, 0);
-    List list = {address + 8, view_u32(&header, 4), methods ? word & METHOD_SIZE_MASK : word,
-                 methods && word & RELATIVE_METHODS};
-    if (list.count && list.entry_size < (list.relative ? RELATIVE_METHOD_SIZE : least_size))
-        guard_damaged(image->guard, "%s at 0x%" PRIx64 " has entries of %u bytes", what, address, list.entry_size);
-    image_view(image, address, 8 + (uint64_t)list.count * list.entry_size, what);
-    guard_spend(image->guard, (uint64_t)list.count * ENTRY_COST);
-    return list;
+        return (EntryList){0};
+    View header = image_view(image, address, LIST_HEADER_SIZE, what);
+    return (EntryList){address + LIST_HEADER_SIZE, .count = view_u32(&header, 4), .entry_size = view_u32(&header, 0)};
 }
 
-static uint64_t entry_at(const List *list, uint32_t index)
+static void check_entries(Image *image, const EntryList *list, uint32_t least_size, const char *what)
+{
+    if (!list->count)
+        return;
+    uint64_t address = list->first - LIST_HEADER_SIZE;
+    if (list->entry_size < least_size)
+        guard_damaged(image->guard, "%s at 0x%" PRIx64 " has entries of %u bytes", what, address, list->entry_size);
+    image_view(image, address, LIST_HEADER_SIZE + (uint64_t)list->count * list->entry_size, what);
+    guard_spend(image->guard, (uint64_t)list->count * ENTRY_COST);
+}
+
+static uint64_t entry_address(const EntryList *list, uint32_t index)
 {
     return list->first + (uint64_t)index * list->entry_size;
 }
 
-static uint64_t relative_target(const View *entry, uint64_t address, uint32_t field)
+EntryList lists_open_methods(Lists *lists, uint64_t address)
 {
-    uint32_t offset = view_u32(entry, field);
-    return offset ? address + field + sign_extend(offset, 32) : 0;
+    Image *image = lists->image;
+    EntryList list = read_header(image, address, "a method list");
+    list.relative = list.entry_size & RELATIVE_METHODS;
+    list.entry_size &= METHOD_SIZE_MASK;
+    check_entries(image, &list, list.relative ? RELATIVE_METHOD_SIZE : METHOD_POINTERS * image->word_size,
+                  "a method list");
+    return list;
 }
 
-static PackMethod read_method(Lists *lists, uint64_t address, bool relative)
+/* Each field of a relative method is an offset from the field itself, or 0 for null. */
+static uint64_t relative_target(const View *entry, uint64_t address, uint32_t field)
 {
-    uint64_t name, types, code;
-    if (relative) {
+    uint32_t position = field * (uint32_t)sizeof(uint32_t);
+    uint32_t offset = view_u32(entry, position);
+    return offset ? address + position + sign_extend(offset, 32) : 0;
+}
+
+ListEntry lists_method_at(Lists *lists, const EntryList *list, uint32_t index)
+{
+    uint64_t address = entry_address(list, index);
+    ListEntry method;
+    if (list->relative) {
+        /* The name's offset leads to a selector reference, which points to the name. */
         View entry = image_view(lists->image, address, RELATIVE_METHOD_SIZE, "a method");
-        name = lists_field(lists, relative_target(&entry, address, 0), 0);
-        types = relative_target(&entry, address, 4);
-        code = relative_target(&entry, address, 8);
+        method.name = lists_field(lists, relative_target(&entry, address, METHOD_NAME), 0);
+        method.types = relative_target(&entry, address, METHOD_TYPES);
+        method.code = relative_target(&entry, address, METHOD_CODE);
     } else {
-        name = lists_field(lists, address, 0);
-        types = lists_field(lists, address, 1);
-        code = lists_field(lists, address, 2);
+        method.name = lists_field(lists, address, METHOD_NAME);
+        method.types = lists_field(lists, address, METHOD_TYPES);
+        method.code = lists_field(lists, address, METHOD_CODE);
     }
-    PackMethod method = {.address = code, .selector = lists_name(lists, name)};
-    method.types = read_text(lists, types);
     return method;
 }
 
 PackRange lists_read_methods(Lists *lists, uint64_t address)
 {
     Image *image = lists->image;
-    List list = open_list(lists, address, true, 3 * image->word_size, "a method list");
+    EntryList list = lists_open_methods(lists, address);
     PackRange range = {image->pack.methods.count, list.count};
-    for (uint32_t i = 0; i < list.count; i++)
-        VEC_PUSH(image->arena, &image->pack.methods, read_method(lists, entry_at(&list, i), list.relative));
+    for (uint32_t i = 0; i < list.count; i++) {
+        ListEntry entry = lists_method_at(lists, &list, i);
+        PackMethod method = {.address = entry.code, .selector = lists_name(lists, entry.name)};
+        method.types = read_text(lists, entry.types);
+        VEC_PUSH(image->arena, &image->pack.methods, method);
+    }
     return range;
+}
+
+EntryList lists_open_properties(Lists *lists, uint64_t address)
+{
+    Image *image = lists->image;
+    EntryList list = read_header(image, address, "a property list");
+    check_entries(image, &list, PROPERTY_POINTERS * image->word_size, "a property list");
+    return list;
+}
+
+ListEntry lists_property_at(Lists *lists, const EntryList *list, uint32_t index)
+{
+    uint64_t address = entry_address(list, index);
+    ListEntry property = {.name = lists_field(lists, address, PROPERTY_NAME)};
+    property.types = lists_field(lists, address, PROPERTY_ATTRIBUTES);
+    return property;
 }
 
 PackRange lists_read_properties(Lists *lists, uint64_t address)
 {
     Image *image = lists->image;
-    List list = open_list(lists, address, false, 2 * image->word_size, "a property list");
+    EntryList list = lists_open_properties(lists, address);
     PackRange range = {image->pack.properties.count, list.count};
     for (uint32_t i = 0; i < list.count; i++) {
-        PackString name = lists_name(lists, lists_field(lists, entry_at(&list, i), 0));
-        VEC_PUSH(image->arena, &image->pack.properties,
-                 {name, read_text(lists, lists_field(lists, entry_at(&list, i), 1))});
+        ListEntry entry = lists_property_at(lists, &list, i);
+        PackProperty property = {.name = lists_name(lists, entry.name)};
+        property.attributes = read_text(lists, entry.types);
+        VEC_PUSH(image->arena, &image->pack.properties, property);
     }
     return range;
 }
@@ -112,33 +164,42 @@ PackRange lists_read_properties(Lists *lists, uint64_t address)
 /* An offset of 0 can lie in zero-filled memory, for which the file has no bytes. */
 static uint32_t read_ivar_offset(Image *image, uint64_t address)
 {
-    if (!image_find_region(image, address) && address >= image->pack.base_address && address < image->pack.end_address)
+    bool is_in_image = address >= image->pack.base_address && address < image->pack.end_address;
+    if (is_in_image && !image_find_region(image, address))
         return 0;
-    View offset = image_view(image, address, 4, "an ivar's offset");
+    View offset = image_view(image, address, sizeof(uint32_t), "an ivar's offset");
     return view_u32(&offset, 0);
+}
+
+static PackIvar read_ivar(Lists *lists, uint64_t address, uint64_t offset_address)
+{
+    Image *image = lists->image;
+    View numbers = image_view(image, address + IVAR_POINTERS * image->word_size, IVAR_NUMBERS_SIZE, "an ivar");
+    PackIvar ivar = {.alignment = view_u32(&numbers, 0), .size = view_u32(&numbers, 4)};
+    ivar.name = lists_name(lists, lists_field(lists, address, IVAR_NAME));
+    ivar.type = read_text(lists, lists_field(lists, address, IVAR_TYPE));
+    ivar.offset = read_ivar_offset(image, offset_address);
+
+    /* The alignment is a power of two, and all ones stands for that of a word. */
+    if (ivar.alignment == UINT32_MAX)
+        ivar.alignment = image->word_size == 8 ? 3 : 2;
+    if (ivar.alignment > 31)
+        guard_damaged(image->guard, "the ivar at 0x%" PRIx64 " has an impossible alignment", address);
+    return ivar;
 }
 
 PackRange lists_read_ivars(Lists *lists, uint64_t address)
 {
     Image *image = lists->image;
-    uint32_t pointers_size = 3 * image->word_size;
-    List list = open_list(lists, address, false, pointers_size + 8, "an ivar list");
+    EntryList list = read_header(image, address, "an ivar list");
+    check_entries(image, &list, IVAR_POINTERS * image->word_size + IVAR_NUMBERS_SIZE, "an ivar list");
     uint32_t first = image->pack.ivars.count;
     for (uint32_t i = 0; i < list.count; i++) {
-        uint64_t entry = entry_at(&list, i), offset = lists_field(lists, entry, 0);
-        if (!offset)
-            continue;
-        View numbers = image_view(image, entry + pointers_size, 8, "an ivar");
-        PackIvar ivar = {.name = lists_name(lists, lists_field(lists, entry, 1)),
-                         .size = view_u32(&numbers, 4),
-                         .alignment = view_u32(&numbers, 0)};
-        ivar.type = read_text(lists, lists_field(lists, entry, 2));
-        ivar.offset = read_ivar_offset(image, offset);
-        if (ivar.alignment == UINT32_MAX)
-            ivar.alignment = image->word_size == 8 ? 3 : 2;
-        if (ivar.alignment > 31)
-            guard_damaged(image->guard, "the ivar at 0x%" PRIx64 " has an impossible alignment", entry);
-        VEC_PUSH(image->arena, &image->pack.ivars, ivar);
+        /* An anonymous bit-field has no offset, and the runtime passes over it. */
+        uint64_t entry = entry_address(&list, i);
+        uint64_t offset_address = lists_field(lists, entry, IVAR_OFFSET);
+        if (offset_address)
+            VEC_PUSH(image->arena, &image->pack.ivars, read_ivar(lists, entry, offset_address));
     }
     return (PackRange){first, image->pack.ivars.count - first};
 }
@@ -149,6 +210,7 @@ static void push_protocol(Lists *lists, uint64_t address, PackString name, uint3
     VEC_PUSH(lists->image->arena, &lists->protocol_addresses, address);
 }
 
+/* All that is known of a protocol in another image is the name in its symbol. */
 static PackString add_foreign_protocol(Lists *lists, const Import *import)
 {
     static const char PREFIX[] = "OBJC_PROTOCOL_$_";
@@ -168,9 +230,11 @@ PackString lists_add_protocol(Lists *lists, uint64_t address, uint32_t flags)
     uint64_t protocol = exports_local_target(image, pointer);
     if (!protocol)
         return pointer.import ? add_foreign_protocol(lists, pointer.import) : 0;
+
     MapValue *known = map_at_number(image->arena, &lists->protocols, protocol);
     if (!known->number) {
-        push_protocol(lists, protocol, lists_name(lists, lists_field(lists, protocol, 1)), flags);
+        PackString name = lists_name(lists, lists_field(lists, protocol, PROTOCOL_NAME));
+        push_protocol(lists, protocol, name, flags);
         known->number = image->pack.protocols.count;
     }
     return image->pack.protocols.items[known->number - 1].name;
@@ -180,9 +244,10 @@ PackRange lists_read_protocol_names(Lists *lists, uint64_t address)
 {
     Image *image = lists->image;
     uint32_t first = image->pack.protocol_names.count;
-    for (uint64_t i = 0, count = address ? image_pointer(image, address).address : 0; i < count; i++) {
+    uint64_t count = address ? image_pointer(image, address).address : 0;
+    for (uint64_t i = 1; i <= count; i++) {
         guard_spend(image->guard, ENTRY_COST / 4);
-        PackString name = lists_add_protocol(lists, address + (i + 1) * image->word_size, 0);
+        PackString name = lists_add_protocol(lists, address + i * image->word_size, 0);
         if (name)
             VEC_PUSH(image->arena, &image->pack.protocol_names, name);
     }
@@ -191,9 +256,11 @@ PackRange lists_read_protocol_names(Lists *lists, uint64_t address)
 
 void lists_finish_protocols(Lists *lists)
 {
+    /* A parent that is new joins the end of the array, so the loop comes to it too. */
     for (uint32_t i = 0; i < lists->protocol_addresses.count; i++) {
         uint64_t address = lists->protocol_addresses.items[i];
-        PackRange parents = lists_read_protocol_names(lists, address ? lists_field(lists, address, 2) : 0);
+        uint64_t list = address ? lists_field(lists, address, PROTOCOL_PARENTS) : 0;
+        PackRange parents = lists_read_protocol_names(lists, list);
         lists->image->pack.protocols.items[i].parents = parents;
     }
 }

@@ -2,7 +2,7 @@
 #include "metadata.h"
 
 #include "exports.h"
-#include "lists.h"
+#include "protocol_members.h"
 
 #include <inttypes.h>
 
@@ -351,5 +351,6 @@ void metadata_read(Image *image)
     exports_each(image, add_export, reader);
     read_new_classes(reader);
     lists_finish_protocols(&reader->lists);
+    protocol_members_read(&reader->lists);
     refuse_superclass_cycles(image);
 }

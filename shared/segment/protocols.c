@@ -1,6 +1,42 @@
+/* Finds a protocol by name, and works out all that a class conforms to. */
 #include "protocols.h"
 
 #include "map.h"
+#include "swift_names.h"
+
+static const Name *find_by_stored_name(const Snapshot *snapshot, Bytes name)
+{
+    const Table *table = &snapshot->commit->protocols;
+    return MAYBE(Name, snapshot,
+                 table_find_text(snapshot, table, offsetof(Name, text), name, hash_of_text(snapshot, name)));
+}
+
+/* The table has no index by display name, so this reads all of it. Of several, the first that was read is taken. */
+static const Name *find_by_display_name(const Snapshot *snapshot, Bytes name)
+{
+    const Table *table = &snapshot->commit->protocols;
+    Ref oldest = snapshot->end;
+    for (uint32_t slot = 0; slot < table->capacity; slot++) {
+        Ref entry = (Ref)word_load(AT(Word, snapshot, table->slots) + slot);
+        if (entry && entry < oldest && swift_name_displays_as(AT(Name, snapshot, entry)->text, name))
+            oldest = entry;
+    }
+    return oldest < snapshot->end ? AT(Name, snapshot, oldest) : NULL;
+}
+
+const Name *protocol_find_name(const Snapshot *snapshot, Bytes name)
+{
+    const Name *entry = find_by_stored_name(snapshot, name);
+    if (entry || !memchr(name.data, '.', name.size))
+        return entry;
+    return find_by_display_name(snapshot, name);
+}
+
+const Protocol *protocol_find(const Snapshot *snapshot, Bytes name)
+{
+    const Name *entry = protocol_find_name(snapshot, name);
+    return entry ? AT(Protocol, snapshot, entry->target) : NULL;
+}
 
 static void push_reversed(Arena *arena, const Snapshot *snapshot, RefList *stack, Array names)
 {
@@ -8,22 +44,25 @@ static void push_reversed(Arena *arena, const Snapshot *snapshot, RefList *stack
         VEC_PUSH(arena, stack, ITEMS(Ref, snapshot, names)[i]);
 }
 
+/* A depth-first walk with a stack of its own, since a file chooses how deep protocols inherit, and may make a cycle. */
 NameList class_conformances(Arena *arena, const Snapshot *snapshot, const Class *cls)
 {
-    RefList bodies = class_bodies(arena, snapshot, cls), stack = {0};
+    RefList bodies = class_bodies(arena, snapshot, cls);
+    RefList stack = {0};
     VEC_EACH (body, &bodies)
         push_reversed(arena, snapshot, &stack, AT(Body, snapshot, *body)->protocols);
+
     NameList names = {0};
     Map seen = {0};
     while (stack.count) {
-        const char *name = text_at(snapshot, stack.items[--stack.count]);
+        stack.count--;
+        const char *name = text_at(snapshot, stack.items[stack.count]);
         if (!name || !map_add(arena, &seen, name))
             continue;
         VEC_PUSH(arena, &names, name);
-        Bytes key = bytes_of(name);
-        Ref protocol = table_find_name(snapshot, &snapshot->commit->protocols, key, hash_of_text(snapshot, key));
-        if (protocol)
-            push_reversed(arena, snapshot, &stack, AT(Protocol, snapshot, protocol)->parents);
+        const Name *entry = find_by_stored_name(snapshot, bytes_of(name));
+        if (entry)
+            push_reversed(arena, snapshot, &stack, AT(Protocol, snapshot, entry->target)->parents);
     }
     return names;
 }
