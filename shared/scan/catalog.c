@@ -1,5 +1,7 @@
 #include "catalog.h"
 
+#include "member_files.h"
+
 int catalog_slices(Catalog *catalog, File *file, const Slices **slices)
 {
     Arena *arena = catalog->arena;
@@ -52,6 +54,19 @@ static int load_part(Catalog *catalog, File *file, const char *arch, Bytes *cont
     return 0;
 }
 
+/* Two archives can have one file name, and their members must still be told apart. */
+static void name_parts(Arena *arena, const Files *files, Part *parts)
+{
+    const char **keys = ARENA_ARRAY(arena, const char *, files->count);
+    for (uint32_t i = 0; i < files->count; i++)
+        keys[i] = files->items[i]->key;
+    const char **names = member_files_choose_names(arena, keys, files->count);
+    for (uint32_t i = 0; i < files->count; i++) {
+        parts[i].key = keys[i];
+        parts[i].leaf = names[i];
+    }
+}
+
 int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit **unit)
 {
     Arena *arena = catalog->arena;
@@ -64,8 +79,10 @@ int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit
         loaded++;
     *unit = ARENA_NEW(arena, Unit);
     **unit = (Unit){files->items[0]->key, files->items[0]};
-    if (r == 0 && loaded > 1)
+    if (r == 0 && loaded > 1) {
         file_in_hand = arena_printf(arena, "%s, with the other object files,", parts->name);
+        name_parts(arena, files, parts);
+    }
     if (r == 0)
         r = describe_image(arena, parts, loaded, catalog->options->refs, &(*unit)->description, catalog->error);
     if (r == 0 && !pack_arch_compatible((*unit)->description.arch, arch))

@@ -3,6 +3,7 @@
 #include "bounds.h"
 #include "fixups.h"
 #include "format.h"
+#include "member_files.h"
 #include "metadata.h"
 #include "slices.h"
 
@@ -77,6 +78,18 @@ static void load_linked(MappedImage *image, const MachO *macho)
         fixups_apply_external_relocations(image, macho);
 }
 
+static void list_member_files(Image *image, const Part *parts, size_t count)
+{
+    Arena *arena = image->arena;
+    MemberFiles list = {0};
+    for (size_t i = 0; i < count; i++) {
+        PackString name = pack_strings_intern(arena, &list.strings, parts[i].leaf);
+        PackString key = pack_strings_intern(arena, &list.strings, parts[i].key);
+        VEC_PUSH(arena, &list.files, {name, key});
+    }
+    pack_add_fact(arena, &image->pack, &FACT_MEMBER_FILES, &list);
+}
+
 static void read_image(void *context)
 {
     Job *job = context;
@@ -97,6 +110,8 @@ static void read_image(void *context)
         load_linked(image, first);
     metadata_read(image);
     metadata_annotate(image);
+    if (job->count > 1)
+        list_member_files(image, job->parts, job->count);
 }
 
 static int run_job(void *context)

@@ -5,8 +5,9 @@
 
 typedef struct {
     const char *name; /* as the user would say it: for messages */
-    const char *leaf; /* the file's own name, which members of an image of objects are named after */
+    const char *leaf; /* what members of an image of objects are named after: the shortest end of `key` that will do */
     Bytes content;    /* one slice */
+    const char *key;  /* its real path; needed only where there are several parts */
 } Part;
 
 typedef struct {
