@@ -27,7 +27,7 @@ enum { IVAR_NUMBERS_SIZE = 8 }; /* its alignment and size follow its pointers */
 
 uint64_t lists_field(Lists *lists, uint64_t address, uint32_t index)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     Pointer pointer = image_pointer(image, address + (uint64_t)index * image->word_size);
     return pointer.import ? exports_local_target(image, pointer) : pointer.address;
 }
@@ -47,7 +47,7 @@ static PackString read_text(Lists *lists, uint64_t address)
     if (pooled || !address)
         return pooled;
 
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     size_t slot = address % LISTS_CACHED_TEXTS;
     if (lists->texts[slot].address != address) {
         lists->texts[slot].string = pack_intern(image->arena, &image->pack, image_text(image, address));
@@ -56,7 +56,7 @@ static PackString read_text(Lists *lists, uint64_t address)
     return lists->texts[slot].string;
 }
 
-static EntryList read_header(Image *image, uint64_t address, const char *what)
+static EntryList read_header(MappedImage *image, uint64_t address, const char *what)
 {
     if (!address)
         return (EntryList){0};
@@ -64,7 +64,7 @@ static EntryList read_header(Image *image, uint64_t address, const char *what)
     return (EntryList){address + LIST_HEADER_SIZE, .count = view_u32(&header, 4), .entry_size = view_u32(&header, 0)};
 }
 
-static void check_entries(Image *image, const EntryList *list, uint32_t least_size, const char *what)
+static void check_entries(MappedImage *image, const EntryList *list, uint32_t least_size, const char *what)
 {
     if (!list->count)
         return;
@@ -82,7 +82,7 @@ static uint64_t entry_address(const EntryList *list, uint32_t index)
 
 EntryList lists_open_methods(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     EntryList list = read_header(image, address, "a method list");
     list.relative = list.entry_size & RELATIVE_METHODS;
     list.entry_size &= METHOD_SIZE_MASK;
@@ -119,7 +119,7 @@ ListEntry lists_method_at(Lists *lists, const EntryList *list, uint32_t index)
 
 PackRange lists_read_methods(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     EntryList list = lists_open_methods(lists, address);
     PackRange range = {image->pack.methods.count, list.count};
     for (uint32_t i = 0; i < list.count; i++) {
@@ -133,7 +133,7 @@ PackRange lists_read_methods(Lists *lists, uint64_t address)
 
 EntryList lists_open_properties(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     EntryList list = read_header(image, address, "a property list");
     check_entries(image, &list, PROPERTY_POINTERS * image->word_size, "a property list");
     return list;
@@ -149,7 +149,7 @@ ListEntry lists_property_at(Lists *lists, const EntryList *list, uint32_t index)
 
 PackRange lists_read_properties(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     EntryList list = lists_open_properties(lists, address);
     PackRange range = {image->pack.properties.count, list.count};
     for (uint32_t i = 0; i < list.count; i++) {
@@ -162,7 +162,7 @@ PackRange lists_read_properties(Lists *lists, uint64_t address)
 }
 
 /* An offset of 0 can lie in zero-filled memory, for which the file has no bytes. */
-static uint32_t read_ivar_offset(Image *image, uint64_t address)
+static uint32_t read_ivar_offset(MappedImage *image, uint64_t address)
 {
     bool is_in_image = address >= image->pack.base_address && address < image->pack.end_address;
     if (is_in_image && !image_find_region(image, address))
@@ -173,7 +173,7 @@ static uint32_t read_ivar_offset(Image *image, uint64_t address)
 
 static PackIvar read_ivar(Lists *lists, uint64_t address, uint64_t offset_address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     View numbers = image_view(image, address + IVAR_POINTERS * image->word_size, IVAR_NUMBERS_SIZE, "an ivar");
     PackIvar ivar = {.alignment = view_u32(&numbers, 0), .size = view_u32(&numbers, 4)};
     ivar.name = lists_name(lists, lists_field(lists, address, IVAR_NAME));
@@ -190,7 +190,7 @@ static PackIvar read_ivar(Lists *lists, uint64_t address, uint64_t offset_addres
 
 PackRange lists_read_ivars(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     EntryList list = read_header(image, address, "an ivar list");
     check_entries(image, &list, IVAR_POINTERS * image->word_size + IVAR_NUMBERS_SIZE, "an ivar list");
     uint32_t first = image->pack.ivars.count;
@@ -214,7 +214,7 @@ static void push_protocol(Lists *lists, uint64_t address, PackString name, uint3
 static PackString add_foreign_protocol(Lists *lists, const Import *import)
 {
     static const char PREFIX[] = "OBJC_PROTOCOL_$_";
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     guard_spend(image->guard, strlen(import->symbol));
     const char *prefix = strstr(import->symbol, PREFIX);
     PackString name = image_name(image, prefix ? prefix + strlen(PREFIX) : import->symbol);
@@ -225,7 +225,7 @@ static PackString add_foreign_protocol(Lists *lists, const Import *import)
 
 PackString lists_add_protocol(Lists *lists, uint64_t address, uint32_t flags)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     Pointer pointer = image_pointer(image, address);
     uint64_t protocol = exports_local_target(image, pointer);
     if (!protocol)
@@ -242,7 +242,7 @@ PackString lists_add_protocol(Lists *lists, uint64_t address, uint32_t flags)
 
 PackRange lists_read_protocol_names(Lists *lists, uint64_t address)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     uint32_t first = image->pack.protocol_names.count;
     uint64_t count = address ? image_pointer(image, address).address : 0;
     for (uint64_t i = 1; i <= count; i++) {

@@ -7,7 +7,7 @@ enum { LISTS_CACHED_TEXTS = 4096 };
 
 /* What the lists of one image share. Zeroed but for `image`, it is ready. */
 typedef struct {
-    Image *image;
+    MappedImage *image;
     NamePool names;
     Map protocols;                    /* 1 + an index into the pack's protocols, by address */
     VEC(uint64_t) protocol_addresses; /* by index; 0 for one from another image */

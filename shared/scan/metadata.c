@@ -19,7 +19,7 @@ enum { RO_ROOT = 2, DATA_SWIFT_LEGACY = 1, DATA_SWIFT_STABLE = 2, LAST_STUB_ISA 
 enum { IMAGE_HAS_CATEGORY_CLASS_PROPERTIES = 1 << 6, RECORD_COST = 128 };
 
 typedef struct {
-    Image *image;
+    MappedImage *image;
     Lists lists;
     Map classes, categories; /* 1 + an index, by address */
     Map binds;               /* likewise, by the Import's own address */
@@ -29,7 +29,7 @@ typedef struct {
 } Reader;
 
 /* 1 + the index of the object file that holds this address, or 0 in a linked image. */
-static uint32_t member_at(const Image *image, uint64_t address)
+static uint32_t member_at(const MappedImage *image, uint64_t address)
 {
     uint32_t low = 0;
     for (uint32_t high = image->pack.members.count; low < high;) {
@@ -45,7 +45,7 @@ static uint32_t member_at(const Image *image, uint64_t address)
 /* Only notes the class. read_new_classes() reads it, so that no chain of superclasses can exhaust the stack. */
 static PackLink class_at(Reader *reader, uint64_t address)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     if (!address)
         return 0;
     MapValue *known = map_at_number(image->arena, &reader->classes, address);
@@ -57,7 +57,7 @@ static PackLink class_at(Reader *reader, uint64_t address)
     return pack_link_to_class((uint32_t)known->number - 1);
 }
 
-static void check_ordinal(const Image *image, int64_t ordinal, const char *symbol)
+static void check_ordinal(const MappedImage *image, int64_t ordinal, const char *symbol)
 {
     if (ordinal < PACK_ORDINAL_WEAK || ordinal > image->pack.libraries.count)
         guard_damaged(image->guard, "it takes %.200s from library %" PRId64 " of %u", symbol, ordinal,
@@ -66,7 +66,7 @@ static void check_ordinal(const Image *image, int64_t ordinal, const char *symbo
 
 static PackLink read_class_link(Reader *reader, uint64_t address)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     Pointer pointer = image_pointer(image, address);
     const Import *import = pointer.import;
     PackLink local = class_at(reader, exports_local_target(image, pointer));
@@ -82,7 +82,7 @@ static PackLink read_class_link(Reader *reader, uint64_t address)
     return pack_link_to_bind((uint32_t)known->number - 1);
 }
 
-static bool is_stub(Image *image, uint64_t address)
+static bool is_stub(MappedImage *image, uint64_t address)
 {
     Pointer isa = image_pointer(image, address);
     return !isa.import && isa.address >= 1 && isa.address <= LAST_STUB_ISA;
@@ -96,7 +96,7 @@ typedef struct {
 
 static ClassData read_side(Reader *reader, uint64_t address, PackBody *body, int side)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     Lists *lists = &reader->lists;
     uint64_t data = lists_field(lists, address, CLASS_DATA), tags = data & (image->word_size - 1);
     ClassData read = {(uint32_t)tags, image_view(image, data - tags, 12, "a class's data"),
@@ -108,7 +108,7 @@ static ClassData read_side(Reader *reader, uint64_t address, PackBody *body, int
 
 static PackClass read_class(Reader *reader, uint64_t address)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     Lists *lists = &reader->lists;
     PackClass class = {.address = address, .body.member = member_at(image, address)};
     if (is_stub(image, address)) {
@@ -162,7 +162,7 @@ static PackCategory read_category(Reader *reader, uint64_t address)
 
 static void add_category(Reader *reader, uint64_t entry, PackWords *list)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     uint64_t address = lists_field(&reader->lists, entry, 0);
     if (!address)
         return;
@@ -206,7 +206,7 @@ static void add_message(Reader *reader, uint64_t entry, PackWords *list)
 
 static void enter_file(Reader *reader, const MachO *macho)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     image->guard->subject = macho->name;
     reader->member = member_at(image, macho->slide);
     reader->image_info = 0;
@@ -220,7 +220,7 @@ static void enter_file(Reader *reader, const MachO *macho)
         }
 }
 
-static uint64_t count_entries(Image *image, const Section *section, uint64_t entry_size)
+static uint64_t count_entries(MappedImage *image, const Section *section, uint64_t entry_size)
 {
     if (section->size)
         image_view(image, section->address, section->size, "a section");
@@ -231,7 +231,7 @@ static uint64_t count_entries(Image *image, const Section *section, uint64_t ent
 static void read_sections(Reader *reader, const char *name, uint32_t entry_words,
                           void (*add)(Reader *reader, uint64_t entry, PackWords *list), PackWords *list)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     uint64_t entry_size = (uint64_t)entry_words * image->word_size;
     VEC_EACH (macho, &image->files) {
         enter_file(reader, macho);
@@ -246,7 +246,7 @@ static void read_sections(Reader *reader, const char *name, uint32_t entry_words
 
 static void read_initializers(Reader *reader, const MachO *macho)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     if (macho->init_routine)
         VEC_PUSH(image->arena, &image->pack.initializers, {macho->init_routine, 0, reader->member});
     VEC_EACH (section, &macho->sections) {
@@ -273,7 +273,7 @@ static bool may_name_class(const char *symbol)
 /* A class that no list names, as against a stand-in that merely has a class's symbol. */
 static bool is_unlisted_class(Reader *reader, const Export *export)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     Region *region =
         text_starts_with(export->symbol, CLASS_SYMBOL_PREFIX) ? image_find_region(image, export->address) : NULL;
     uint64_t room = region ? (region->content.size - (export->address - region->address)) / image->word_size : 0;
@@ -286,7 +286,7 @@ static bool is_unlisted_class(Reader *reader, const Export *export)
 static void add_export(void *context, const Export *export)
 {
     Reader *reader = context;
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     PackExport record = {.flags = export->weak ? PACK_EXPORT_WEAK : 0};
     if (export->forward_ordinal) {
         if (!may_name_class(export->symbol) && !may_name_class(export->forward_symbol))
@@ -305,7 +305,7 @@ static void add_export(void *context, const Export *export)
         VEC_PUSH(image->arena, &image->pack.exports, record);
 }
 
-static void refuse_superclass_cycles(Image *image)
+static void refuse_superclass_cycles(MappedImage *image)
 {
     const PackImage *pack = &image->pack;
     uint32_t *walk_of = ARENA_ARRAY(image->arena, uint32_t, pack->classes.count);
@@ -337,7 +337,7 @@ static void read_lists(Reader *reader)
 }
 
 /* The runtime reads no list of an image without image info. Among object files, any one's gives the image its own. */
-void metadata_read(Image *image)
+void metadata_read(MappedImage *image)
 {
     Reader *reader = ARENA_NEW(image->arena, Reader);
     reader->image = reader->lists.image = image;

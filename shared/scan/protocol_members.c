@@ -24,7 +24,7 @@ static const uint32_t METHOD_LIST_FLAGS[] = {0, PROTOCOL_MEMBER_CLASS_SIDE, PROT
 
 typedef struct {
     Lists *lists;
-    Image *image;
+    MappedImage *image;
     ProtocolFact fact;
 } MemberReader;
 
@@ -35,7 +35,7 @@ static PackString keep_text(MemberReader *reader, const char *text)
 
 static ProtocolMember read_member(MemberReader *reader, ListEntry entry, uint32_t flags)
 {
-    Image *image = reader->image;
+    MappedImage *image = reader->image;
     ProtocolMember member = {.flags = flags};
     if (entry.name)
         member.name = keep_text(reader, image_text(image, entry.name));
@@ -105,7 +105,7 @@ static PackRange copy_parents(MemberReader *reader, PackRange parents)
 
 void protocol_members_read(Lists *lists)
 {
-    Image *image = lists->image;
+    MappedImage *image = lists->image;
     PackImage *pack = &image->pack;
     if (!pack->protocols.count)
         return;
