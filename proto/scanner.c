@@ -35,6 +35,9 @@ static const char **command_line(Arena *arena, const Scan *scan)
         VEC_PUSH(arena, &words, "--refs");
     VEC_EACH (folder, &search)
         add_option(arena, &words, "--search", value_as_text(*folder));
+    ValueList dsyms = value_get_list(scan->options, "dsym");
+    VEC_EACH (dsym, &dsyms)
+        add_option(arena, &words, "--dsym", value_as_text(*dsym));
     add_option(arena, &words, "--stdin", scan->name);
     VEC_PUSH(arena, &words, "--");
     VEC_EACH (path, &scan->paths)
@@ -43,9 +46,18 @@ static const char **command_line(Arena *arena, const Scan *scan)
     return words.items;
 }
 
+/* A scan may have nothing to load, and only libraries to search or dSYMs. */
+static ValueList leading_paths(const Scan *scan)
+{
+    if (scan->paths.count)
+        return scan->paths;
+    ValueList search = value_get_list(scan->options, "search");
+    return search.count ? search : value_get_list(scan->options, "dsym");
+}
+
 static const char *name_inputs(Arena *arena, const Scan *scan)
 {
-    ValueList paths = scan->paths.count ? scan->paths : value_get_list(scan->options, "search");
+    ValueList paths = leading_paths(scan);
     const char *first = scan->name ? scan->name : value_as_text(paths.items[0]) ?: "";
     return paths.count > 1 ? arena_printf(arena, "%s and %u more", first, paths.count - 1) : first;
 }
@@ -77,7 +89,7 @@ static int judge(const ChildResult *result, const char *inputs, Error *error)
 int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
 {
     *pack = (Bytes){0};
-    if (!scan->name && !scan->paths.count && !value_get_list(scan->options, "search").count)
+    if (!scan->name && !leading_paths(scan).count)
         return error_set(error, ERROR_INVALID, "nothing to register: give paths, or data with a name");
     const char *inputs = name_inputs(arena, scan);
     Child child = {command_line(arena, scan), scan->data, LIMIT_SCANNER_SECONDS, scan->tick, scan->context};

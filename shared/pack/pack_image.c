@@ -79,7 +79,7 @@ static bool word_is_valid(PackCheck *check, char letter, const uint32_t *word)
 
 static const PackLayout LAYOUT = {offsetof(PackImage, strings), TABLES, word_is_valid};
 
-static const char *const KINDS[] = {"executable", "dylib", "bundle", "objects"};
+static const char *const KINDS[] = {"executable", "dylib", "bundle", "objects", "symbols"};
 static const char *const INLINE_FACTS[] = {"method_sizes", "symbols"}; /* by bit */
 
 const char *pack_kind_name(PackKind kind)

@@ -148,7 +148,13 @@ typedef struct {
     uint32_t flags;
 } PackMember;
 
-typedef enum { PACK_KIND_EXECUTABLE, PACK_KIND_DYLIB, PACK_KIND_BUNDLE, PACK_KIND_OBJECTS } PackKind;
+typedef enum {
+    PACK_KIND_EXECUTABLE,
+    PACK_KIND_DYLIB,
+    PACK_KIND_BUNDLE,
+    PACK_KIND_OBJECTS,
+    PACK_KIND_SYMBOLS, /* a dSYM: only a UUID and the fact `symbols` */
+} PackKind;
 
 enum {
     PACK_IMAGE_OBJC = 1,         /* it has __objc_imageinfo; without it, there are no lists */

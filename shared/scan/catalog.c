@@ -14,6 +14,11 @@ int catalog_slices(Catalog *catalog, File *file, const Slices **slices)
         return r;
     r = slices_read(arena, file_shown(arena, file), content, read, catalog->error);
     file_release(file, content);
+    VEC_EACH (slice, read)
+        if (r == 0 && slice->kind == PACK_KIND_SYMBOLS)
+            r = error_set(catalog->error, ERROR_REFUSED,
+                          "%s is a dSYM, with only debug symbols; use the binary that it describes",
+                          file_shown(arena, file));
     if (r == 0)
         *slices = map_at_number(arena, &catalog->slices, (uintptr_t)file)->pointer = read;
     return r;

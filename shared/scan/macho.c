@@ -97,7 +97,7 @@ PackKind macho_kind(const View *file)
     case MH_BUNDLE:
         return PACK_KIND_BUNDLE;
     case MH_DSYM:
-        guard_fail(file->guard, ERROR_REFUSED, "is a dSYM, with only debug symbols; use the binary that it describes");
+        return PACK_KIND_SYMBOLS;
     case MH_DYLIB_STUB:
         guard_fail(file->guard, ERROR_REFUSED,
                    "is a stub library, with no methods; use the library that it stands for");

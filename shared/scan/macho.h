@@ -53,7 +53,7 @@ typedef struct {
 } Symbol;
 
 const char *macho_arch_name(Arena *arena, uint32_t cpu, uint32_t subtype);
-/* From the header alone. Refuses the file types that hold no classes, such as a dSYM. */
+/* From the header alone. Refuses the file types that are of no use here, such as a core dump. */
 PackKind macho_kind(const View *file);
 void macho_parse(Arena *arena, View file, MachO *macho);
 Symbol macho_symbol(const MachO *macho, uint32_t index);

@@ -2,6 +2,7 @@
 
 #include "bounds.h"
 #include "bundle.h"
+#include "dsym.h"
 #include "inputs.h"
 #include "process.h"
 
@@ -393,7 +394,7 @@ static int place_everything(Scan *scan)
         place_unlinked(scan);
     if (r == 0)
         place_searched(scan, scan->processes.items[0]);
-    return r;
+    return r < 0 ? r : dsym_place_all(scan->processes.items[0]);
 }
 
 static int find_inputs(Scan *scan)

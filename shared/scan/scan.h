@@ -8,7 +8,7 @@ typedef struct {
     const char *arch, *world_arch, *platform; /* each may be NULL */
     bool no_deps, every_process;
     bool refs; /* also read what the code refers to */
-    Files inputs, search;
+    Files inputs, search, dsyms;
 } ScanOptions;
 
 /* Adds to the warnings that the pack may already have. Call it under arena_run(). */

@@ -251,16 +251,22 @@ static int run_pass(Pass pass)
     return r;
 }
 
+int unpack_hold(Arena *arena, File *file, Error *error)
+{
+    if (!file->container || file->content.data)
+        return 0;
+    return run_pass((Pass){arena, error, file->container, .wanted = file});
+}
+
 int unpack(Arena *arena, File *container, File **top, Error *error)
 {
-    int depth = 1, r = 0;
+    int depth = 1;
     for (const File *file = container->container; file; file = file->container)
         depth++;
     if (depth > LIMIT_ARCHIVE_NESTING)
         return error_set(error, ERROR_LIMIT, "%s is over the limit of %d nested archives; unpack the outer ones",
                          file_shown(arena, container), LIMIT_ARCHIVE_NESTING);
-    if (container->container && !container->content.data)
-        r = run_pass((Pass){arena, error, container->container, .wanted = container});
+    int r = unpack_hold(arena, container, error);
     *top = ARENA_NEW(arena, File);
     **top = (File){container->name, container->key, file_shown(arena, container), .type = FILE_FOLDER,
                    .container = container};
