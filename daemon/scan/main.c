@@ -19,6 +19,7 @@ static const char USAGE[] =
     "  --every-process  also describe extensions, helpers and plug-ins, each as a process of its own\n"
     "  --refs           also read which function refers to each selector, class and imported symbol\n"
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
+    "  --dsym PATH      also record the symbols of the dSYMs under PATH\n"
     "  --stdin NAME     read the one input from stdin, and call it NAME\n"
     "  --parent PID     end when the parent process, PID, does";
 
@@ -29,19 +30,26 @@ typedef struct {
     char **words;
     bool filtered;
     ScanOptions options;
-    PackTexts search;
+    PackTexts search, dsyms;
     const char *stdin_name, *parent, *answer;
 } Run;
 
 static int parse_options(Run *run)
 {
     static const struct option OPTIONS[] = {
-        {"arch", required_argument, NULL, 'a'},     {"world-arch", required_argument, NULL, 'w'},
-        {"platform", required_argument, NULL, 'p'}, {"no-deps", no_argument, NULL, 'n'},
-        {"every-process", no_argument, NULL, 'e'},  {"refs", no_argument, NULL, 'r'},
-        {"search", required_argument, NULL, 's'},   {"stdin", required_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},           {"version", no_argument, NULL, 'v'},
-        {"parent", required_argument, NULL, 'P'},   {0},
+        {"arch", required_argument, NULL, 'a'},
+        {"world-arch", required_argument, NULL, 'w'},
+        {"platform", required_argument, NULL, 'p'},
+        {"no-deps", no_argument, NULL, 'n'},
+        {"every-process", no_argument, NULL, 'e'},
+        {"refs", no_argument, NULL, 'r'},
+        {"search", required_argument, NULL, 's'},
+        {"stdin", required_argument, NULL, 'i'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {"parent", required_argument, NULL, 'P'},
+        {"dsym", required_argument, NULL, 'd'},
+        {0},
     };
     for (int option; (option = getopt_long(run->count, run->words, ":", OPTIONS, NULL)) != -1;)
         switch (option) {
@@ -66,6 +74,9 @@ static int parse_options(Run *run)
         case 's':
             VEC_PUSH(&run->arena, &run->search, optarg);
             break;
+        case 'd':
+            VEC_PUSH(&run->arena, &run->dsyms, optarg);
+            break;
         case 'i':
             run->stdin_name = optarg;
             break;
@@ -80,7 +91,7 @@ static int parse_options(Run *run)
             return error_set(&run->error, ERROR_INVALID, "%s %s; see objcd-scan --help", run->words[optind - 1],
                              option == ':' ? "needs a value" : "is not an option");
         }
-    bool has_paths = optind < run->count || run->search.count;
+    bool has_paths = optind < run->count || run->search.count || run->dsyms.count;
     if (run->stdin_name && (has_paths || !*text_leaf(run->stdin_name)))
         return error_set(&run->error, ERROR_INVALID,
                          "an image from stdin needs a name that is not a folder's, and no other input");
@@ -117,6 +128,8 @@ static int write_pack(Run *run)
         r = open_path(run, disk, run->words[i], &run->options.inputs);
     for (uint32_t i = 0; r == 0 && i < run->search.count; i++)
         r = open_path(run, disk, run->search.items[i], &run->options.search);
+    for (uint32_t i = 0; r == 0 && i < run->dsyms.count; i++)
+        r = open_path(run, disk, run->dsyms.items[i], &run->options.dsyms);
     if (!run->filtered)
         VEC_PUSH(&run->arena, &pack.warnings,
                  "the scanner ran without its system-call filter, which this kernel lacks");
