@@ -1,29 +1,125 @@
-/* Finds the class that a person has named, and suggests one where there is none. */
+/* From a name that a person typed to a class, or to the message that helps them find the right one. */
 #include "class_search.h"
+
+#include "display_names.h"
+#include "protocols.h"
+#include "swift_names.h"
 
 #include <strings.h>
 
+/* How unlike two names are; the lowest is suggested. Each mistyped letter adds 1 to MISTYPED. */
+enum { OTHER_CASE, OTHER_MODULE, MISTYPED, MOST_MISTAKES = 3, PART_OF_IT = MISTYPED + MOST_MISTAKES + 1, UNLIKE };
+
+/* A short name is a few mistakes away from many others, so it is allowed fewer. */
+static size_t mistakes_allowed(size_t length)
+{
+    size_t allowed = length / 4;
+    return allowed < MOST_MISTAKES ? allowed : MOST_MISTAKES;
+}
+
+/* What follows the last dot: a Swift class's own name. */
+static const char *last_part(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+static size_t unlikeness(Arena *arena, const char *typed, const char *stored)
+{
+    const char *name = swift_readable(arena, stored);
+    if (strcasecmp(typed, name) == 0 || strcasecmp(typed, stored) == 0)
+        return OTHER_CASE;
+    if (strcasecmp(last_part(typed), last_part(name)) == 0)
+        return OTHER_MODULE;
+
+    if (!strchr(typed, '.'))
+        name = last_part(name);
+    size_t typed_length = strlen(typed);
+    size_t length = strlen(name);
+    size_t allowed = mistakes_allowed(typed_length);
+    if (length <= typed_length + allowed && typed_length <= length + allowed) {
+        size_t mistakes = text_distance(arena, typed, name);
+        if (mistakes <= allowed)
+            return MISTYPED + mistakes;
+    }
+    /* A prefix or a last word was left out. */
+    bool is_most_of_it = typed_length * 2 > length;
+    return is_most_of_it && strstr(name, typed) ? PART_OF_IT : UNLIKE;
+}
+
 const char *query_similar_class(Arena *arena, const Snapshot *world, const char *name)
 {
-    const char *swift_ending = arena_printf(arena, "%zu%s", strlen(name), name);
+    const Class *best = NULL;
+    size_t least = UNLIKE;
     RefList classes = snapshot_classes(arena, world);
     VEC_EACH (ref, &classes) {
         const Class *cls = AT(Class, world, *ref);
-        const char *stored = text_at(world, cls->name) ?: "";
-        if (strcasecmp(stored, name) == 0 || (text_starts_with(stored, "_TtC") && text_ends_with(stored, swift_ending)))
-            return text_equal(stored, name) ? NULL : class_label(arena, world, cls);
+        const char *stored = text_at(world, cls->name);
+        if (text_equal(stored, name))
+            return NULL;
+        size_t difference = stored ? unlikeness(arena, name, stored) : UNLIKE;
+        if (difference < least) {
+            best = cls;
+            least = difference;
+        }
     }
-    return NULL;
+    return class_label(arena, world, best);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(((const Value *)left)->text, ((const Value *)right)->text);
+}
+
+ValueList query_classes_displayed_as(Arena *arena, const Snapshot *world, Bytes name)
+{
+    ValueList names = {0};
+    const Class *cls = class_next_displayed_as(world, name, NULL);
+    for (; cls; cls = class_next_displayed_as(world, name, cls))
+        VEC_PUSH(arena, &names, value_at(world, cls->name));
+    VEC_SORT(&names, compare_texts);
+    return names;
+}
+
+/* NULL unless several classes display as `name`. */
+static const char *describe_lookalikes(Arena *arena, const Snapshot *world, const char *name)
+{
+    ValueList names = query_classes_displayed_as(arena, world, bytes_of(name));
+    if (names.count < 2)
+        return NULL;
+    TextBuilder choices = {0};
+    VEC_EACH (stored, &names)
+        text_add_item(arena, &choices, ", ", stored->text);
+    return arena_printf(arena, "%s is ambiguous: %u classes print alike; to pick one, give its stored name: %s", name,
+                        names.count, text_of(&choices));
+}
+
+void query_warn_of_lookalikes(Query *query, const char *name)
+{
+    const char *warning = describe_lookalikes(query->arena, query->world, name);
+    if (warning)
+        query_warn(query, warning);
 }
 
 int query_find_class(Query *query, const char *name, const Class **cls)
 {
-    if ((*cls = class_find_any(query->world, bytes_of(name))))
+    const Snapshot *world = query->world;
+    *cls = class_find_any(world, bytes_of(name));
+    if (*cls) {
+        query_warn_of_lookalikes(query, name);
         return 0;
-    if (system_class_find(query->world, bytes_of(name)))
+    }
+
+    const char *lookalikes = describe_lookalikes(query->arena, world, name);
+    if (lookalikes)
+        return error_set(query->error, ERROR_INVALID, "%s", lookalikes);
+    if (system_class_find(world, bytes_of(name)))
         return error_set(query->error, ERROR_NOT_FOUND, "%s is the system's, and no image subclasses or extends it",
                          name);
-    const char *similar = query_similar_class(query->arena, query->world, name);
+    if (protocol_find(world, bytes_of(name)))
+        return error_set(query->error, ERROR_NOT_FOUND,
+                         "no class %s in this world; it is a protocol, which header shows", name);
+    const char *similar = query_similar_class(query->arena, world, name);
     if (similar)
         return error_set(query->error, ERROR_NOT_FOUND, "no class %s in this world; did you mean %s?", name, similar);
     return error_set(query->error, ERROR_NOT_FOUND, "no class %s in this world", name);

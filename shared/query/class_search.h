@@ -3,7 +3,13 @@
 
 #include "query.h"
 
-/* The label of a class whose name differs only in case, or that is `name` in some Swift module; or NULL. */
-const char *query_similar_class(Arena *arena, const Snapshot *world, const char *name);
-/* The class of that name or label, in any state. */
+/* The class of that name or label, in any state. The error suggests another, or says how to pick among several. */
 int query_find_class(Query *query, const char *name, const Class **cls);
+
+/* The label of the class that a person most likely meant by a name that no class has; or NULL. */
+const char *query_similar_class(Arena *arena, const Snapshot *world, const char *name);
+
+/* The stored names of the Swift classes that have this display name, sorted. */
+ValueList query_classes_displayed_as(Arena *arena, const Snapshot *world, Bytes name);
+/* For a name that did lead to a class: warns if it is the display name of others too. */
+void query_warn_of_lookalikes(Query *query, const char *name);
