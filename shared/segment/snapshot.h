@@ -3,6 +3,7 @@
 
 #include "hash.h"
 #include "segment.h"
+#include "system.h"
 #include "text.h"
 
 typedef struct Snapshot {
@@ -10,6 +11,7 @@ typedef struct Snapshot {
     const Commit *commit;
     uint64_t seed;
     Ref end; /* records at or above this are too new */
+    System system;
 } Snapshot;
 
 static inline Snapshot snapshot_take(const char *base)

@@ -109,7 +109,8 @@ typedef struct {
     SystemClassId superclass; /* following it always comes to an end */
     uint32_t flags;
     uint32_t since;
-    uint32_t instance_size; /* unrounded, after sliding; 0 if unknown */
+    uint32_t instance_start; /* only for system_slide_ivars(); the reader gives 0 */
+    uint32_t instance_size;  /* unrounded, after sliding; 0 if unknown */
     uint64_t address;
     SystemRange bodies; /* its categories, in the order of SystemBodyKind, and last its own */
 } SystemClassInfo;
@@ -118,6 +119,8 @@ SystemRange system_classes(const System *system);
 SystemClassInfo system_class(const System *system, SystemClassId cls);
 /* The first class of that name, whether or not a world has loaded it. */
 SystemClassId system_find_class(const System *system, Bytes name);
+/* A class that is exported under a symbol other than _OBJC_CLASS_$_ and its name, as Swift's are. */
+SystemClassId system_find_class_by_symbol(const System *system, const char *symbol);
 /* The next class with the same name, from another library. */
 SystemClassId system_next_namesake(const System *system, SystemClassId cls);
 
@@ -173,6 +176,7 @@ typedef struct {
     const char *type; /* NULL if it has none */
     uint32_t offset;
     uint32_t size;
+    uint32_t alignment; /* as a power of two, only for system_slide_ivars(); the reader gives 0 */
 } SystemIvarInfo;
 
 SystemBodyInfo system_body(const System *system, SystemBodyId body);
@@ -210,6 +214,7 @@ typedef struct {
     uint32_t size;     /* of its code; 0 if unknown */
 } SystemMethodInfo;
 
+SystemRange system_methods(const System *system);
 SystemMethodInfo system_method(const System *system, SystemMethodId method);
 /* The methods with this selector in these bodies, of both sides, in the order of the bodies. */
 SystemRange system_methods_in(const System *system, SystemSelectorId selector, SystemRange bodies);

@@ -3,7 +3,7 @@
  *
  * It takes the structs that the reader gives (system.h), and ignores their ranges and whatever else it works out
  * itself. Texts are copied. All memory comes from the arena: a whole OS takes a few hundred megabytes. The same calls
- * give the same bytes.
+ * give the same bytes. Libraries and classes keep their numbers in the file; bodies do not.
  */
 #pragma once
 
@@ -24,6 +24,10 @@ void system_add_export(SystemBuilder *builder, SystemLibraryId library, const ch
 /* Its superclass can be given here, or later. It has no methods until it has a body. */
 SystemClassId system_add_class(SystemBuilder *builder, SystemClassInfo cls);
 void system_set_superclass(SystemBuilder *builder, SystemClassId cls, SystemClassId superclass);
+/* For a class that is exported under a symbol other than _OBJC_CLASS_$_ and its name, as Swift's are. */
+void system_add_class_symbol(SystemBuilder *builder, SystemClassId cls, const char *symbol);
+/* Has the builder slide each class's ivars beneath its superclass's, as the runtime would. A cache's have slid already. */
+void system_slide_ivars(SystemBuilder *builder);
 /* Gives the protocol's body, or 0 if the name is taken: the first protocol of a name replaces all later ones. */
 SystemBodyId system_add_protocol(SystemBuilder *builder, SystemProtocolInfo protocol);
 
@@ -34,6 +38,12 @@ SystemBodyId system_add_protocol(SystemBuilder *builder, SystemProtocolInfo prot
  * added as two bodies.
  */
 SystemBodyId system_add_body(SystemBuilder *builder, SystemBodyInfo body);
+/*
+ * For a category whose class was not known when it was added; one that never gets a class is left out. `rank` is its
+ * place in the list of lists if it is pre-attached, and then counts instead of the order of adding.
+ */
+void system_set_body_class(SystemBuilder *builder, SystemBodyId body, SystemClassId cls, SystemBodyKind kind,
+                           uint32_t rank);
 
 /* To the body that it names, in the order of its list. */
 void system_add_method(SystemBuilder *builder, SystemMethodInfo method);
