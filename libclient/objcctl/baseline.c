@@ -1,19 +1,24 @@
 /*
- * The findings that a team has accepted. docs/recipes.md has the format: a version line, then a sorted line for each
+ * The findings that a team has accepted. docs/check.md has the format: a version line, then a sorted line for each
  * finding, so that a change to the file reads well in a diff.
  */
+#include "check/finding.h"
 #include "files.h"
 #include "findings.h"
 #include "lines.h"
 #include "map.h"
+#include "pack_image.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #define MAGIC "objcd-baseline "
-enum { BASELINE_FORMAT = 1, LEAST_FIELDS = 3 };
+enum { BASELINE_FORMAT = 1 };
+/* The fields of a line. There is at least one file. */
+enum { FIELD_RULE, FIELD_SUBJECT, FIELD_FIRST_FILE, LEAST_FIELDS };
 
+/* One line. */
 typedef struct Entry {
     struct Entry *next; /* with the same rule and subject */
     WordList fields;    /* the rule, the subject, then the files */
@@ -22,9 +27,10 @@ typedef struct Entry {
 
 typedef struct {
     const char *path;
+    const Policy *policy;
     bool has_version;
-    Map entries;
-    uint32_t count;
+    Map entries;     /* by rule and subject, to the first Entry */
+    uint32_t unused; /* how many of them have accepted nothing so far */
 } Baseline;
 
 const char *finding_identity(Arena *arena, Value finding)
@@ -54,7 +60,7 @@ static WordList fields_of(Arena *arena, const char *line)
 
 static const char *key_of(Arena *arena, WordList fields)
 {
-    return arena_printf(arena, "%s\t%s", fields.items[0], fields.items[1]);
+    return arena_printf(arena, "%s\t%s", fields.items[FIELD_RULE], fields.items[FIELD_SUBJECT]);
 }
 
 static int read_version(Context *context, Baseline *baseline, const char *line)
@@ -87,10 +93,12 @@ static int read_line(Context *context, const char *line, size_t number, void *st
         return error_set(context->error, ERROR_INPUT,
                          "%s, line %zu: expected a rule, a subject and files with tabs between them, not '%s'",
                          baseline->path, number, line);
+    if (policy_ignores(baseline->policy, entry->fields.items[FIELD_RULE]))
+        return 0;
     MapValue *head = map_at(context->arena, &baseline->entries, key_of(context->arena, entry->fields));
     entry->next = head->pointer;
     head->pointer = entry;
-    baseline->count++;
+    baseline->unused++;
     return 0;
 }
 
@@ -98,43 +106,87 @@ static int read_line(Context *context, const char *line, size_t number, void *st
 static bool covers(Arena *arena, const Entry *entry, WordList finding)
 {
     Map spare = {0};
-    for (uint32_t i = 2; i < entry->fields.count; i++)
+    for (uint32_t i = FIELD_FIRST_FILE; i < entry->fields.count; i++)
         map_at(arena, &spare, entry->fields.items[i])->number++;
-    for (uint32_t i = 2; i < finding.count; i++)
-        if (!map_at(arena, &spare, finding.items[i])->number--)
+    for (uint32_t i = FIELD_FIRST_FILE; i < finding.count; i++) {
+        MapValue *left = map_at(arena, &spare, finding.items[i]);
+        if (!left->number)
             return false;
+        left->number--;
+    }
     return true;
 }
 
-static bool accepts(Arena *arena, const Baseline *baseline, Value finding, BaselineResult *result)
+/* Marks every line that covers the finding which would be written as `identity`, and says whether there is one. */
+static bool accepts_identity(Arena *arena, Baseline *baseline, const char *identity)
 {
-    WordList fields = fields_of(arena, finding_identity(arena, finding));
+    WordList fields = fields_of(arena, identity);
     bool accepted = false;
-    for (Entry *entry = map_get(&baseline->entries, key_of(arena, fields)).pointer; entry; entry = entry->next)
-        if (covers(arena, entry, fields)) {
-            result->unused -= !entry->used;
-            entry->used = accepted = true;
-        }
+    for (Entry *entry = map_get(&baseline->entries, key_of(arena, fields)).pointer; entry; entry = entry->next) {
+        if (!covers(arena, entry, fields))
+            continue;
+        if (!entry->used)
+            baseline->unused--;
+        entry->used = true;
+        accepted = true;
+    }
     return accepted;
 }
 
-int baseline_apply(Context *context, const char *path, ValueList *findings, BaselineResult *result)
+/*
+ * Release 1.0 had no rule missing-symbol. It reported a class that its library does not export as fatal-load, with the
+ * class as the subject and the importer as the file. A team that accepted that must not be failed by an upgrade.
+ */
+static bool accepts_as_fatal_load(Arena *arena, Baseline *baseline, Value finding)
 {
-    Baseline baseline = {path};
-    FILE *file = fopen(path, "re");
+    const char *importer = text_escape(arena, text_leaf(format_field(arena, finding, "key")));
+    ValueList symbols = value_get_list(finding, "symbols");
+    bool accepted = false;
+    VEC_EACH (symbol, &symbols) {
+        if (!text_starts_with(symbol->text, CLASS_SYMBOL_PREFIX))
+            continue;
+        const char *name = text_escape(arena, symbol->text + strlen(CLASS_SYMBOL_PREFIX));
+        const char *identity = arena_printf(arena, "%s\t%s\t%s", RULE_FATAL_LOAD.name, name, importer);
+        if (accepts_identity(arena, baseline, identity))
+            accepted = true;
+    }
+    return accepted;
+}
+
+static bool accepts(Arena *arena, Baseline *baseline, Value finding)
+{
+    if (accepts_identity(arena, baseline, finding_identity(arena, finding)))
+        return true;
+    return text_equal(value_get_text(finding, "rule"), "missing-symbol") &&
+           accepts_as_fatal_load(arena, baseline, finding);
+}
+
+static int read_baseline(Context *context, Baseline *baseline)
+{
+    FILE *file = fopen(baseline->path, "r");
     if (!file)
-        return error_set(context->error, ERROR_INPUT, "cannot read %s: %s; --write-baseline makes one", path,
+        return error_set(context->error, ERROR_INPUT, "cannot read %s: %s; --write-baseline makes one", baseline->path,
                          strerror(errno));
-    int r = each_line(context, file, path, read_line, &baseline);
+    int r = each_line(context, file, baseline->path, read_line, baseline);
     fclose(file);
-    if (r < 0 || (!baseline.has_version && (r = read_version(context, &baseline, "")) < 0))
+    if (r < 0)
+        return r;
+    /* An empty file is refused like any other that lacks the first line. */
+    return baseline->has_version ? 0 : read_version(context, baseline, "");
+}
+
+int baseline_apply(Context *context, const char *path, const Policy *policy, ValueList *findings,
+                   BaselineResult *result)
+{
+    Baseline baseline = {path, policy};
+    int r = read_baseline(context, &baseline);
+    if (r < 0)
         return r;
     ValueList kept = {0};
-    *result = (BaselineResult){.unused = baseline.count};
     VEC_EACH (finding, findings)
-        if (!accepts(context->arena, &baseline, *finding, result))
+        if (!accepts(context->arena, &baseline, *finding))
             VEC_PUSH(context->arena, &kept, *finding);
-    result->accepted = findings->count - kept.count;
+    *result = (BaselineResult){.accepted = findings->count - kept.count, .unused = baseline.unused};
     *findings = kept;
     return 0;
 }

@@ -1,54 +1,79 @@
-/* objcctl diff: two builds in two temporary worlds. */
-#include "context.h"
+/* objcctl diff: loads two builds, each as a process of its own, and prints how their behaviour differs. */
+#include "differences.h"
 
-static void print_change(Context *context, Value row, void *state)
+static Style style_of(Value difference)
 {
-    (void)state;
-    Arena *arena = context->scratch;
-    const char *old = value_get_text(row, "old"), *new = value_get_text(row, "new");
-    const char *kind = format_field(arena, row, "kind");
-    bool method = strcmp(kind, "method") == 0;
-    print(!old   ? STYLE_GOOD
-          : !new ? STYLE_ERROR
-                 : STYLE_WARNING,
-          "%s %s:", strcmp(kind, "load") == 0 ? "+load" : kind, format_field(arena, row, "change"));
-    /* The phrase for a method that came or went names it already. */
-    if (!method)
-        print(STYLE_STRONG, " %s:", format_field(arena, row, "subject"));
-    print_line(STYLE_PLAIN, " %s%s%s", old ?: "", old && new ? " -> " : "", new ?: "");
+    if (!value_get_text(difference, "old"))
+        return STYLE_GOOD;
+    return value_get_text(difference, "new") ? STYLE_WARNING : STYLE_ERROR;
 }
 
-static int load_build(Context *context, const char *operand, Value options, Snapshot *build)
+static void print_difference(Context *context, Value difference, void *state)
 {
-    Value path = value_get(context->arguments, operand);
-    return context_load(context, value_list((ValueList){&path, 1}), options, build);
+    (void)state;
+    print(style_of(difference), "%s:", difference_label(context->scratch, difference));
+    print_line(STYLE_PLAIN, " %s", difference_text(context->scratch, difference));
+}
+
+static int print_each_difference(Context *context, const Snapshot *old, const Snapshot *new)
+{
+    QueryRun run = {&QUESTION_DIFF, old, new, .print = print_difference};
+    int r = context_query(context, &run);
+    if (r < 0)
+        return r;
+    return run.rows ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+static int print_outline(Context *context, const Snapshot *old, const Snapshot *new, ReportFormat format)
+{
+    Arena *arena = context->arena;
+    ValueList differences = {0};
+    int r = differences_collect(context, old, new, &differences);
+    if (r < 0)
+        return r;
+    Outline outline = {
+        .title = arena_printf(arena, "Changes from %s to %s", value_get_text(context->arguments, "old"),
+                              value_get_text(context->arguments, "new")),
+    };
+    differences_outline(arena, old, new, &differences, &outline);
+    outline_print(arena, &outline, format);
+    return differences.count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
 static int run_diff(Context *context)
 {
-    Snapshot old, new;
-    Value options = MAP_OF({"keep_going", value_bool(true)});
-    int r = load_build(context, "old", options, &old);
-    if (r < 0 || (r = load_build(context, "new", options, &new)) < 0)
+    ReportFormat format;
+    int r = report_format_choose(context, &format);
+    if (r < 0)
         return r;
-    const char *old_arch = text_at(&old, old.commit->arch), *new_arch = text_at(&new, new.commit->arch);
-    if (old_arch && new_arch && !text_equal(old_arch, new_arch))
-        print_warning("this compares %s with %s; --arch picks one slice of both", old_arch, new_arch);
-    QueryRun run = {&QUESTION_DIFF, &old, &new, .print = print_change};
-    r = context_query(context, &run);
-    return r < 0 ? r : run.rows ? EXIT_FINDINGS : EXIT_CLEAN;
+    Snapshot old;
+    r = build_load(context, value_get(context->arguments, "old"), &old);
+    if (r < 0)
+        return r;
+    Snapshot new;
+    r = build_load(context, value_get(context->arguments, "new"), &new);
+    if (r < 0)
+        return r;
+    builds_warn_of_architectures(&old, &new);
+    if (format == FORMAT_LINES)
+        return print_each_difference(context, &old, &new);
+    return print_outline(context, &old, &new, format);
 }
 
 const Command COMMAND_DIFF = {
     "diff",
     "Compare the behaviour of two builds",
-    "Print a line for each +load that was added, removed or reordered; each static initializer that was added or "
-    "removed; each class that was added, removed, moved or given another superclass; each duplicate; and each "
-    "method of the other classes that was added, removed or has another winner. OLD and NEW are builds or packs. "
-    "Moved addresses and folders are no difference. Of an app, its own process is compared, without its extensions. "
-    "Differences give exit status 1.",
-    "diff Shop-1.0.objcpack Shop.ipa",
+    "OLD and NEW are builds or packs. Moved addresses and folders are no difference. Of an app, its own process is "
+    "compared, without its extensions. Differences give exit status 1.\n"
+    "A summary, or markdown, starts with what now runs before main, what changes on system classes, and what was "
+    "removed and is still sent. Then come the counts of the rest.\n"
+    "The format lines has a line for each +load that was added, removed or reordered; each static initializer that "
+    "was added or removed; each class that was added, removed, moved or given another superclass; each duplicate; and "
+    "each method of the other classes that was added, removed or has another winner.",
+    "diff Shop-1.0.objcpack Shop.ipa\n"
+    "diff --format markdown old/Shop.ipa new/Shop.ipa",
     {{"old", ARGUMENT_PATH, "OLD"}, {"new", ARGUMENT_PATH, "NEW"}},
-    .shared_options = OPTIONS_INPUT,
-    .run = run_diff,
+    {FORMAT_OPTION},
+    OPTIONS_INPUT | OPTIONS_REFS,
+    run_diff,
 };

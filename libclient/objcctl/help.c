@@ -1,5 +1,7 @@
+/* Prints --help, for objcctl and for each command, from the table of commands and the table of rules. */
 #include "help.h"
 
+#include "check/rule.h"
 #include "traces.h"
 
 enum { PAGE_WIDTH = 80, TERM_WIDTH = 26 };
@@ -26,7 +28,7 @@ const Term HELP_VARIABLES[] = {
     {0},
 };
 
-/* Continues a line that is `column` wide so far. */
+/* Continues a line that is `column` wide so far, and starts any further lines at `indent`. */
 static void print_wrapped(Arena *arena, const char *text, int column, int indent)
 {
     WordList words = words_of(arena, text, " ");
@@ -36,13 +38,16 @@ static void print_wrapped(Arena *arena, const char *text, int column, int indent
             print_newline();
             column = 0;
         }
-        int gap = column < indent ? indent - column : column > 0;
+        int gap = column > 0;
+        if (column < indent)
+            gap = indent - column;
         print(STYLE_PLAIN, "%*s%s", gap, "", *word);
         column += gap + length;
     }
     print_newline();
 }
 
+/* The meaning starts at `indent`: on the same line if the term leaves room, else on the next. */
 static void print_term(Arena *arena, const char *term, const char *meaning, int indent)
 {
     int column = 2 + (int)strlen(term);
@@ -92,6 +97,27 @@ static void print_overview(Arena *arena)
     print_line(STYLE_PLAIN, "objcctl COMMAND --help tells more, and so does man objcctl.");
 }
 
+const Term *help_rules(Arena *arena, const Command *command)
+{
+    Term *terms = ARENA_ARRAY(arena, Term, RULE_COUNT + 1);
+    for (size_t i = 0; command == &COMMAND_CHECK && i < RULE_COUNT; i++) {
+        const Rule *rule = RULES[i];
+        terms[i].term = arena_printf(arena, "%s (%s)", rule->name, level_name(rule->level));
+        terms[i].meaning = arena_printf(arena, "%s. %s Fix: %s", rule->summary, rule->explanation, rule->fix);
+    }
+    return terms;
+}
+
+static void print_rules(Arena *arena, const Command *command)
+{
+    enum { RULE_INDENT = 6 };
+    const Term *rules = help_rules(arena, command);
+    if (rules->term)
+        print_heading("Rules");
+    for (const Term *rule = rules; rule->term; rule++)
+        print_term(arena, rule->term, rule->meaning, RULE_INDENT);
+}
+
 static void print_command(Arena *arena, const Command *command)
 {
     print_line(STYLE_STRONG, "Usage: objcctl %s", command_synopsis(arena, command));
@@ -100,6 +126,7 @@ static void print_command(Arena *arena, const Command *command)
         print_newline();
         print_wrapped(arena, *paragraph, 0, 0);
     }
+    print_rules(arena, command);
     print_options(arena, "Options", command);
     print_options(arena, "Options of every command", NULL);
     WordList examples = words_of(arena, command->example, "\n");
@@ -112,7 +139,8 @@ static Value describe_command(Arena *arena, const Command *command)
 {
     ArgumentList options = command_options(arena, command);
     WordList lines = words_of(arena, command->example, "\n");
-    ValueList rows = {0}, examples = {0};
+    ValueList rows = {0};
+    ValueList examples = {0};
     VEC_EACH (each, &options) {
         const Argument *option = *each;
         VEC_PUSH(arena, &rows,

@@ -1,17 +1,34 @@
-/* objcctl(1), in man(7) markup. */
+/* Writes the manual page objcctl(1), in man(7) markup, from the same tables as --help. */
 #include "manual.h"
 #include "traces.h"
 
 #include <stdio.h>
 
-/* Hyphens and quotes stay ASCII, so that an example can be pasted. */
+/* groff would print these as typographic characters, and then an example could not be pasted. NULL for the others. */
+static const char *escape_of(char character)
+{
+    switch (character) {
+    case '-':
+        return "\\-";
+    case '\'':
+        return "\\(aq";
+    case '\\':
+        return "\\e";
+    case '^':
+        return "\\(ha";
+    case '~':
+        return "\\(ti";
+    default:
+        return NULL;
+    }
+}
+
+/* The empty character in front keeps a line that starts with a dot from being taken for a request. */
 static void write_line(const char *font, const char *text)
 {
     printf("\\&%s", font);
     for (; *text; text++) {
-        const char *escape = *text == '-' ? "\\-" : *text == '\'' ? "\\(aq" : *text == '\\' ? "\\e" : NULL;
-        if (*text == '^' || *text == '~')
-            escape = *text == '^' ? "\\(ha" : "\\(ti";
+        const char *escape = escape_of(*text);
         if (escape)
             fputs(escape, stdout);
         else
@@ -52,6 +69,8 @@ static void write_command(Arena *arena, const Command *command)
             puts(".PP");
         write_line("", *paragraph);
     }
+    for (const Term *rule = help_rules(arena, command); rule->term; rule++)
+        write_term(rule->term, rule->meaning);
     write_options(arena, command);
     puts(".PP\n.EX");
     WordList examples = words_of(arena, command->example, "\n");
