@@ -195,12 +195,24 @@ static void json_release(void *memory)
 }
 
 /* ASCII only, which keeps C1 and bidirectional controls from the terminal. */
-void print_json(Value row)
+static const char *dump_json(Value value)
 {
     json_set_alloc_funcs(json_allocate, json_release);
-    put(stdout, json_dumps(json_of(row), JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY));
+    return json_dumps(json_of(value), JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+}
+
+void print_json(Value row)
+{
+    put(stdout, dump_json(row));
     print_newline();
     arena_reset(&line);
+}
+
+const char *format_json(Arena *arena, Value value)
+{
+    const char *text = arena_strdup(arena, dump_json(value));
+    arena_reset(&line);
+    return text;
 }
 
 const char *format_value(Arena *arena, Value value, const char *separator)
@@ -259,8 +271,7 @@ const char *format_bytes(Arena *arena, uint64_t bytes)
     return arena_printf(arena, "%.1f %s", size, units[unit]);
 }
 
-/* In characters, once escaped. */
-static int width_of(Arena *arena, const char *text)
+int printed_width(Arena *arena, const char *text)
 {
     int width = 0;
     for (text = text_escape(arena, text); *text; text++)
@@ -278,7 +289,7 @@ static void print_cells(Arena *arena, const Column *columns, const ColumnShape *
 {
     for (size_t i = 0; columns[i].heading; i++) {
         const char *text = row.type == VALUE_NIL ? columns[i].heading : format_field(arena, row, columns[i].field);
-        int padding = shapes[i].width - width_of(arena, text);
+        int padding = shapes[i].width - printed_width(arena, text);
         print(STYLE_PLAIN, "%*s", (i ? 2 : 0) + (shapes[i].numeric ? padding : 0), "");
         print_text(row.type == VALUE_NIL ? STYLE_FAINT : STYLE_PLAIN, text);
         if (!shapes[i].numeric && columns[i + 1].heading)
@@ -291,9 +302,9 @@ void print_columns(Arena *arena, const Column *columns, ValueList rows)
 {
     VEC(ColumnShape) shapes = {0};
     for (const Column *column = columns; column->heading; column++) {
-        ColumnShape shape = {width_of(arena, column->heading)};
+        ColumnShape shape = {printed_width(arena, column->heading)};
         VEC_EACH (row, &rows) {
-            int width = width_of(arena, format_field(arena, *row, column->field));
+            int width = printed_width(arena, format_field(arena, *row, column->field));
             shape.width = width > shape.width ? width : shape.width;
             shape.numeric |= value_get(*row, column->field).type == VALUE_NUMBER;
         }

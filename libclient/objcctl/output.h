@@ -42,6 +42,10 @@ const char *format_value(Arena *arena, Value value, const char *separator);
 const char *format_field(Arena *arena, Value row, const char *name);
 /* A row's `image`, and its `member` if it has one, as the linker writes them: libCart.a(Cart.o). */
 const char *format_image(Arena *arena, Value row);
+/* What print_json() prints, without the newline. */
+const char *format_json(Arena *arena, Value value);
+/* In characters, once escaped. */
+int printed_width(Arena *arena, const char *text);
 /* "1 class", "2 classes". */
 const char *format_count(Arena *arena, uint64_t count, const char *one, const char *many);
 /* "1.5 MiB". */
