@@ -21,6 +21,7 @@ static const struct {
     [PARAM_TEXTS] = {"texts", "a list of texts of at most 64 KiB with no NUL"},
     [PARAM_NUMBERS] = {"numbers", "a list of integers that are not negative"},
     [PARAM_MAP] = {"map", "a map"},
+    [PARAM_DATA] = {"data", "text or binary data"},
 };
 /* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(LIMIT_TEXT_BYTES == 64 * KIB, "the messages above name the limit");
@@ -54,7 +55,10 @@ static int check_type(const RpcMethod *method, const Param *param, Value value, 
 {
     static const ValueType wanted[] = {
         [PARAM_TEXT] = VALUE_TEXT,  [PARAM_NUMBER] = VALUE_NUMBER,  [PARAM_FLAG] = VALUE_BOOL,
-        [PARAM_TEXTS] = VALUE_TEXT, [PARAM_NUMBERS] = VALUE_NUMBER, [PARAM_MAP] = VALUE_MAP};
+        [PARAM_TEXTS] = VALUE_TEXT, [PARAM_NUMBERS] = VALUE_NUMBER, [PARAM_MAP] = VALUE_MAP,
+        [PARAM_DATA] = VALUE_BYTES};
+    if (param->type == PARAM_DATA && value.type == VALUE_TEXT)
+        return 0;
     bool list = param->type == PARAM_TEXTS || param->type == PARAM_NUMBERS;
     if (list ? is_list_of(value, wanted[param->type]) : value.type == wanted[param->type])
         return 0;

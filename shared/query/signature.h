@@ -1,7 +1,15 @@
 /* What a question or an RPC method is called, and what it takes. Validation and api_info both read this. */
 #pragma once
 
-typedef enum { PARAM_TEXT, PARAM_NUMBER, PARAM_FLAG, PARAM_TEXTS, PARAM_NUMBERS, PARAM_MAP } ParamType;
+typedef enum {
+    PARAM_TEXT,
+    PARAM_NUMBER,
+    PARAM_FLAG,
+    PARAM_TEXTS,
+    PARAM_NUMBERS,
+    PARAM_MAP,
+    PARAM_DATA, /* a file's content: text or bytes of any size, to be read with value_as_bytes() */
+} ParamType;
 
 typedef struct {
     const char *name;
