@@ -1,6 +1,8 @@
+/*
+ * The seals are what lets readers trust shared memory. With them nobody can shrink the file under a reader, and nobody
+ * can ever map it for writing again: only the mapping that objcd made before sealing can write.
+ */
 #include "segment_file.h"
-
-#include "arena.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -10,19 +12,9 @@
 
 enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE | F_SEAL_SEAL };
 
-/* A free address at which the kernel can map huge pages. As a hint, it does no harm if it has been taken since. */
-static void *aligned_address(size_t size)
-{
-    char *room = mmap(NULL, size + HUGE_PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (room == MAP_FAILED)
-        return NULL;
-    munmap(room, size + HUGE_PAGE);
-    return room + -(uintptr_t)room % HUGE_PAGE;
-}
-
 static int map(int fd, size_t size, int protection, Mapping *mapping)
 {
-    void *base = mmap(size < HUGE_PAGE ? NULL : aligned_address(size), size, protection, MAP_SHARED, fd, 0);
+    void *base = mmap(os_address_for_huge_pages(size), size, protection, MAP_SHARED, fd, 0);
     if (base == MAP_FAILED)
         return -1;
     *mapping = (Mapping){base, size};
@@ -36,13 +28,23 @@ int sealed_memory_reopen(int fd)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* Gives a read-only descriptor; or -1, with errno. */
+static int map_and_seal(int fd, size_t size, Mapping *mapping)
+{
+    if (ftruncate(fd, (off_t)size) < 0)
+        return -1;
+    if (map(fd, size, PROT_READ | PROT_WRITE, mapping) < 0)
+        return -1;
+    if (fcntl(fd, F_ADD_SEALS, SEALS) < 0 || fchmod(fd, 0400) < 0)
+        return -1;
+    return sealed_memory_reopen(fd);
+}
+
 int sealed_memory_create(const char *name, size_t size, Mapping *mapping, Error *error)
 {
     *mapping = (Mapping){0};
-    int result = -1, fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (fd >= 0 && ftruncate(fd, (off_t)size) == 0 && map(fd, size, PROT_READ | PROT_WRITE, mapping) == 0 &&
-        fcntl(fd, F_ADD_SEALS, SEALS) == 0 && fchmod(fd, 0400) == 0)
-        result = sealed_memory_reopen(fd);
+    int fd = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int result = fd < 0 ? -1 : map_and_seal(fd, size, mapping);
     if (result < 0) {
         result = error_set_errno(error, ERROR_SYSTEM, "cannot make %zu bytes of shared memory", size);
         mapping_close(mapping);
@@ -61,13 +63,6 @@ int sealed_memory_map(int fd, size_t least, Mapping *mapping, Error *error)
     if (map(fd, (size_t)status.st_size, PROT_READ, mapping) < 0)
         return error_set_errno(error, ERROR_SYSTEM, "cannot map %zu bytes of shared memory", (size_t)status.st_size);
     return 0;
-}
-
-void mapping_close(Mapping *mapping)
-{
-    if (mapping->base)
-        munmap(mapping->base, mapping->size);
-    *mapping = (Mapping){0};
 }
 
 int segment_map(int fd, Mapping *mapping, Error *error)

@@ -3,11 +3,7 @@
 
 #include "errors.h"
 #include "segment.h"
-
-typedef struct {
-    char *base;
-    size_t size;
-} Mapping;
+#include "os.h"
 
 /* Returns a read-only descriptor. The mapping is the only way that there will ever be to write to the memory. */
 int sealed_memory_create(const char *name, size_t size, Mapping *mapping, Error *error);
@@ -15,7 +11,6 @@ int sealed_memory_create(const char *name, size_t size, Mapping *mapping, Error 
 int sealed_memory_map(int fd, size_t least, Mapping *mapping, Error *error);
 /* A descriptor with a file description of its own, to hand to a client; or -1, with errno. */
 int sealed_memory_reopen(int fd);
-void mapping_close(Mapping *mapping);
 
 /* Maps a segment for reading, if its layout is this release's. */
 int segment_map(int fd, Mapping *mapping, Error *error);

@@ -1,335 +1,279 @@
 /*
- * `register`: compares a pack with what the world has, by key.
+ * `register`: compares a pack with what the world has, image by image, by key.
  *
- * New images form a batch, and a rebuilt one takes its predecessor's place. When the inputs are those of a stored batch
- * and something in them differs, that whole batch is planned again where it stands, as a relaunch would: the app may
- * have gained, lost or reordered libraries.
+ *   - An image that is new joins a new batch.
+ *   - One that was rebuilt takes its predecessor's place, in whichever batch that is.
+ *   - One that the world has as unlinked, and that is linked now, moves from its batch to the new one.
+ *
+ * If the inputs are those of a stored batch and anything about them differs, that whole batch is planned again where it
+ * stands, as a relaunch would: the app may have gained, lost or reordered libraries.
  */
-#include "plan.h"
-#include "requests.h"
-#include "system_classes.h"
+#include "arrival.h"
+#include "edits.h"
 
 typedef struct {
     Write *write;
     Arena *arena;
-    const Loader *loader;
-    const char *inputs;
-    const LoadedBatch *relaunched; /* the batch that is planned again */
-    PlanImageList all, batch;      /* the pack's images, and those of them that form the batch */
+    Arrival arrival;
+    const LoadedBatch *relaunched; /* the batch that is planned again, or NULL */
+    PackTexts removed;             /* the keys of its images that the inputs no longer have */
+    PlanImageList batch;           /* the images that form the new or relaunched batch */
     Map actions;                   /* key to "added" or "replaced" */
     Map moved, replaced;           /* key to PlanImage, for stored images that leave their batch or change in it */
 } Registration;
 
 static bool is_linked(const PlanImage *image)
 {
-    return image->placement->role == PACK_ROLE_GIVEN || image->placement->role == PACK_ROLE_DEPENDENCY;
+    return role_is_linked(image->placement->role);
 }
 
-static const LoadedImage *stored_image(const Registration *registration, const PlanImage *image)
-{
-    return map_get(&registration->loader->images, image->link.key).pointer;
-}
-
-static int read_options(Write *write)
-{
-    const char *base = value_get_text(write->arguments, "base");
-    const char *fixed = text_at(write_view(write), write_view(write)->commit->base);
-    if (base && !text_equal(base, "builtin") && !text_equal(base, "none"))
-        return error_set(write->error, ERROR_INVALID, "the base must be builtin or none, not %s", base);
-    if (base && fixed && !text_equal(base, fixed))
-        return error_set(write->error, ERROR_REFUSED,
-                         "this world's first batch fixed its base as %s; use another world for %s", fixed, base);
-    ValueList traces = value_get_list(write->arguments, "trace");
-    VEC_EACH (name, &traces) {
-        unsigned trace = 0;
-        while (trace < TRACE_COUNT && !text_equal(name->text, TRACES[trace].variable))
-            trace++;
-        if (trace == TRACE_COUNT)
-            return error_set(write->error, ERROR_INVALID, "no trace %s; api_info lists them", name->text);
-        write->call.traced |= 1U << trace;
-    }
-    return 0;
-}
-
-static int read_images(Registration *registration)
-{
-    Write *write = registration->write;
-    uint64_t number = value_get_number(write->arguments, "process");
-    if (number >= write->pack->processes.count)
-        return error_set(write->error, ERROR_INVALID, "the pack has only %u processes", write->pack->processes.count);
-    VEC_EACH (placement, &write->pack->processes.items[number].placements) {
-        Bytes data = write->pack->images.items[placement->image];
-        const char *digest = write->pack->digests.items[placement->image];
-        PackImage *pack = map_get(&write->call.decoded, digest).pointer;
-        if (!pack) {
-            pack = map_at(write->arena, &write->call.decoded, digest)->pointer = ARENA_NEW(write->arena, PackImage);
-            int r = pack_image_decode(write->arena, data, pack, write->error);
-            if (r < 0)
-                return error_set(write->error, -r, "%s: %s", placement->key, write->error->message);
-            VEC_PUSH(write->arena, &write->blobs, {digest, data});
-        }
-        PlanImage *image = ARENA_NEW(write->arena, PlanImage);
-        *image = (PlanImage){{placement->key, pack->install_name}, placement, pack, digest};
-        VEC_PUSH(write->arena, &registration->all, image);
-    }
-    TextBuilder inputs = {0};
-    VEC_EACH (input, &write->pack->inputs)
-        text_add_bytes(write->arena, &inputs, *input, strlen(*input) + 1);
-    if (inputs.count)
-        registration->inputs = arena_printf(
-            write->arena, "%s.%u", pack_digest(write->arena, (Bytes){inputs.items, inputs.count}), (unsigned)number);
-    return 0;
-}
-
-/* The image that speaks for the batch: its executable, else the first that is linked. */
-static const PackImage *leading_image(const Registration *registration)
-{
-    const PlanImage *leader = NULL;
-    VEC_EACH (image, &registration->all)
-        if (!leader || (is_linked(*image) && (!is_linked(leader) || (*image)->pack->kind == PACK_KIND_EXECUTABLE)))
-            leader = *image;
-    return leader ? leader->pack : NULL;
-}
-
-static int check_architectures(const Registration *registration, const char *arch)
-{
-    const Write *write = registration->write;
-    const char *asked = value_get_text(write->arguments, "arch"),
-               *held = text_at(write_view(write), write_view(write)->commit->arch);
-    VEC_EACH (each, &registration->all) {
-        const char *key = (*each)->link.key, *own = (*each)->pack->arch;
-        if (!is_linked(*each))
-            continue;
-        if (asked && !pack_arch_compatible(own, asked) && !value_get_number(write->arguments, "process"))
-            return error_set(write->error, ERROR_INPUT, "%s: the pack has only its %s slice, not %s", key, own, asked);
-        if (!pack_arch_compatible(own, held ?: arch))
-            return error_set(write->error, ERROR_INPUT,
-                             "%s is %s, but %s %s. A world holds one architecture; use another world (-w NAME)", key,
-                             own, held ? "this world is" : "the other images are", held ?: arch);
-    }
-    return 0;
-}
-
-static bool differs(const PlanImage *image, const LoadedImage *stored)
+static bool is_new_or_changed(const PlanImage *image, const LoadedImage *stored)
 {
     return !stored || !text_equal(stored->digest, image->digest) || (is_linked(image) && !stored->linked);
 }
 
-/* Without dependencies the pack does not say what the app links now, so the stored batch stands. */
+/* Either list may be cut short, where the rest would be empty. */
+static bool finds_same_libraries(const PackTexts *a, const PackTexts *b)
+{
+    for (uint32_t i = 0; i < a->count || i < b->count; i++)
+        if (!text_equal(i < a->count ? a->items[i] : "", i < b->count ? b->items[i] : ""))
+            return false;
+    return true;
+}
+
+/* The same file can be loaded otherwise than before, when files around it have come or gone. */
+static bool is_placed_otherwise(const PlanImage *image, const LoadedImage *stored)
+{
+    return is_linked(image) != stored->linked || !finds_same_libraries(&image->placement->resolved, &stored->resolved);
+}
+
+static PackTexts find_removed(const Registration *registration, const LoadedBatch *stored)
+{
+    Map present = {0};
+    VEC_EACH (image, &registration->arrival.images)
+        map_add(registration->arena, &present, (*image)->link.key);
+    PackTexts removed = {0};
+    VEC_EACH (image, &stored->images)
+        if (!map_get(&present, (*image)->link.key).number)
+            VEC_PUSH(registration->arena, &removed, arena_strdup(registration->arena, (*image)->link.key));
+    return removed;
+}
+
 static void find_relaunch(Registration *registration)
 {
-    const LoadedBatch *stored =
-        registration->inputs ? map_get(&registration->loader->batches, registration->inputs).pointer : NULL;
-    if (value_get_bool(registration->write->arguments, "no_deps") && stored && stored->has_dependencies)
+    const Arrival *arrival = &registration->arrival;
+    const LoadedBatch *stored = arrival->inputs ? map_get(&arrival->loader->batches, arrival->inputs).pointer : NULL;
+    /* Without dependencies the pack does not say what the app links now, so a batch that has some stands. */
+    bool no_deps = arrival->options.no_deps;
+    if (!stored || (no_deps && stored->has_dependencies))
         return;
-    VEC_EACH (image, &registration->all)
-        if (differs(*image, stored_image(registration, *image)))
-            registration->relaunched = stored;
-}
 
-static void sort_images(Registration *registration)
-{
-    Arena *arena = registration->arena;
-    const LoadedBatch *relaunched = registration->relaunched;
-    uint32_t number = relaunched ? relaunched->number : write_view(registration->write)->commit->batch_count + 1;
-    VEC_EACH (each, &registration->all) {
-        PlanImage *image = *each;
-        const LoadedImage *stored = stored_image(registration, image);
-        bool in_relaunch = stored && relaunched && stored->sequence == relaunched->sequence;
-        bool moves = stored && !in_relaunch && is_linked(image) && !stored->linked;
-        if (differs(image, stored)) {
-            map_at(arena, &registration->actions, image->link.key)->pointer = stored && !moves ? "replaced" : "added";
-            map_add(arena, &registration->write->call.fresh, image->link.key);
-        }
-        if (!stored || in_relaunch || moves) {
-            image->link.batch = number;
-            image->link.order = registration->batch.count;
-            VEC_PUSH(arena, &registration->batch, image);
-        }
-        if (moves || (stored && !in_relaunch && differs(image, stored)))
-            map_at(arena, moves ? &registration->moved : &registration->replaced, image->link.key)->pointer = image;
+    PackTexts removed = find_removed(registration, stored);
+    bool differs = removed.count > 0;
+    VEC_EACH (image, &arrival->images) {
+        const LoadedImage *known = arrival_known_image(arrival, *image);
+        if (is_new_or_changed(*image, known))
+            differs = true;
+        else if (!no_deps && known->sequence == stored->sequence)
+            differs |= is_placed_otherwise(*image, known);
+    }
+    if (differs) {
+        registration->relaunched = stored;
+        registration->removed = removed;
     }
 }
 
-static Value content_of(Arena *arena, const PlanImage *image)
-{
-    ValueList resolved = {0};
-    VEC_EACH (key, &image->placement->resolved)
-        VEC_PUSH(arena, &resolved, value_text(*key));
-    return MAP_NEW(arena, {"digest", value_text(image->digest)}, {"resolved", value_list(resolved)});
-}
-
-/* Each batch carries the world's table, since any of them can become the first. */
-static const char *system_table(const Registration *registration, const char *platform)
-{
-    Write *write = registration->write;
-    if (write_view(write)->commit->batch_count)
-        return registration->loader->system_digest ? arena_strdup(write->arena, registration->loader->system_digest)
-                                                   : NULL;
-    if (text_equal(value_get_text(write->arguments, "base"), "none"))
-        return NULL;
-    Blob blob = {.data = system_classes_for(platform)};
-    blob.digest = pack_digest(write->arena, blob.data);
-    VEC_PUSH(write->arena, &write->blobs, blob);
-    return blob.digest;
-}
-
-static int describe_batch(const Registration *registration, const PackImage *leader, Value *body)
+static void sort_image(Registration *registration, PlanImage *image)
 {
     Arena *arena = registration->arena;
-    Write *write = registration->write;
-    PlanImageList linked = {0};
-    VEC_EACH (image, &registration->batch)
-        if (is_linked(*image))
-            VEC_PUSH(arena, &linked, *image);
-    const LoadedBatch *relaunched = registration->relaunched;
-    int r =
-        plan_batch(arena, &registration->loader->libraries, relaunched ? relaunched->number : 0, &linked, write->error);
-    if (r < 0)
-        return r;
-    ValueList entries = {0};
-    VEC_EACH (each, &registration->batch) {
-        const PlanImage *image = *each;
-        Value place =
-            MAP_OF({"key", value_text(image->link.key)}, {"role", value_text(pack_role_name(image->placement->role))},
-                   {"load", value_number(image->load_position)}, {"init", value_number(image->init_position)});
-        VEC_PUSH(arena, &entries, value_merge(arena, place, content_of(arena, image)));
-    }
-    *body = MAP_NEW(arena, {"op", value_text("batch")}, {"inputs", value_text(registration->inputs)},
-                    {"arch", value_text(leader->arch)}, {"platform", value_text(leader->platform)},
-                    {"system", value_text(system_table(registration, leader->platform))},
-                    {"no_weak_imports", value_bool(value_get_bool(write->arguments, "no_weak_imports"))},
-                    {"keep_going", value_bool(value_get_bool(write->arguments, "keep_going"))},
-                    {"images", value_list(entries)});
-    return 0;
+    const char *key = image->link.key;
+    const LoadedImage *stored = arrival_known_image(&registration->arrival, image);
+    bool is_relaunched = stored && registration->relaunched && stored->sequence == registration->relaunched->sequence;
+    bool stays_elsewhere = stored && !is_relaunched;
+    bool moves = stays_elsewhere && is_linked(image) && !stored->linked;
+
+    if (!stays_elsewhere || moves)
+        VEC_PUSH(arena, &registration->batch, image);
+    if (!is_new_or_changed(image, stored))
+        return;
+    map_at(arena, &registration->actions, key)->pointer = stored && !moves ? "replaced" : "added";
+    map_add(arena, &registration->write->load.traced_images, key);
+    if (stays_elsewhere)
+        map_at(arena, moves ? &registration->moved : &registration->replaced, key)->pointer = image;
 }
 
+/* The batch's other images keep their recorded positions. */
 static void edit_stored_batch(const Registration *registration, Operation *operation)
 {
-    Arena *arena = registration->arena;
-    ValueList entries = value_get_list(operation->body, "images"), kept = {0};
+    Batch *batch = &operation->batch;
+    uint32_t kept = 0;
     bool edited = false;
-    VEC_EACH (entry, &entries) {
-        const char *key = value_get_text(*entry, "key") ?: "";
-        const PlanImage *replacement = map_get(&registration->replaced, key).pointer;
-        bool moved = map_get(&registration->moved, key).pointer;
-        edited |= replacement || moved;
+    VEC_EACH (image, &batch->images) {
+        const PlanImage *replacement = map_get(&registration->replaced, image->key).pointer;
+        if (replacement) {
+            image->digest = replacement->digest;
+            image->resolved = replacement->placement->resolved;
+        }
+        bool moved = map_get(&registration->moved, image->key).pointer;
         if (!moved)
-            VEC_PUSH(arena, &kept, replacement ? value_merge(arena, *entry, content_of(arena, replacement)) : *entry);
+            batch->images.items[kept++] = *image;
+        edited |= replacement || moved;
     }
-    if (edited)
-        write_edit(registration->write, operation,
-                   kept.count ? value_merge(arena, operation->body, MAP_OF({"images", value_list(kept)})) : NIL);
+    batch->images.count = kept;
+    if (!kept)
+        write_delete(registration->write, operation);
+    else if (edited)
+        write_update(registration->write, operation);
 }
 
-static int apply_batch(const Registration *registration, Value body)
+static int edit_and_replay(const Registration *registration, Operation planned)
 {
     Write *write = registration->write;
-    if (!registration->relaunched && !registration->moved.count && !registration->replaced.count)
-        return write_append(write, body);
     OperationList journal = {0};
     int r = write_read_journal(write, &journal);
     if (r < 0)
         return r;
-    VEC_EACH (operation, &journal)
-        if (registration->relaunched && operation->sequence == registration->relaunched->sequence)
-            write_edit(write, operation, body);
-        else if (operation->required)
+    VEC_EACH (operation, &journal) {
+        if (registration->relaunched && operation->sequence == registration->relaunched->sequence) {
+            /* A world that was stored with its own table of system classes keeps it. */
+            planned.batch.system_table = operation->batch.system_table;
+            operation->batch = planned.batch;
+            write_update(write, operation);
+        } else if (operation->required) {
             edit_stored_batch(registration, operation);
+        }
+    }
     if (!registration->relaunched && registration->batch.count)
-        write_add(write, &journal, body);
-    return write_replay(write, &journal, false);
+        write_add(write, &journal, planned);
+    return write_replay(write, &journal, KEEP_SKIPPED);
 }
 
-static void warn_of_missing_libraries(Write *write, const Image *image, ValueList *warnings)
+static int load_batch(Registration *registration)
 {
-    const Snapshot *view = write_view(write);
-    for (uint32_t i = 0; i < image->libraries.count; i++) {
-        const Library *library = ITEMS(Library, view, image->libraries) + i;
-        if (!library->image && !(library->flags & (LIBRARY_WEAK | LIBRARY_SYSTEM)))
-            VEC_PUSH(
-                write->arena, warnings,
-                value_text(arena_printf(write->arena, "%s links %s, which is not there; its classes are placeholders",
-                                        image_label(view, ref_of(view, image)), text_at(view, library->name) ?: "")));
-    }
+    Write *write = registration->write;
+    Operation planned = {.kind = OPERATION_BATCH};
+    int r = arrival_plan(&registration->arrival, &registration->batch, registration->relaunched, &planned.batch,
+                         write->error);
+    if (r < 0)
+        return r;
+    bool only_adds = !registration->relaunched && !registration->moved.count && !registration->replaced.count;
+    return only_adds ? write_append(write, planned) : edit_and_replay(registration, planned);
+}
+
+/* One content can lie under several keys, and is stored once. */
+static void offer_blobs(const Registration *registration)
+{
+    Write *write = registration->write;
+    Map offered = {0};
+    VEC_EACH (image, &registration->arrival.images)
+        if (map_add(write->arena, &offered, (*image)->digest))
+            VEC_PUSH(write->arena, &write->blobs,
+                     {(*image)->digest, write->pack->images.items[(*image)->placement->image]});
 }
 
 /* A rebuilt image may lack a class that a stored change names. */
-static void warn_of_skipped_changes(Write *write, const Loader *before, ValueList *warnings)
+static void warn_of_skipped_changes(Write *write, PackTexts *warnings)
 {
     Map known = {0};
-    VEC_EACH (skipped, &before->skipped)
+    VEC_EACH (skipped, &write->world->loader->skipped)
         map_add_number(write->arena, &known, skipped->sequence);
     VEC_EACH (skipped, &write->replayed->skipped)
         if (map_add_number(write->arena, &known, skipped->sequence))
             VEC_PUSH(write->arena, warnings,
-                     value_text(arena_printf(write->arena, "a stored change no longer applies, and is skipped: %s",
-                                             skipped->reason)));
+                     arena_printf(write->arena, "a stored change no longer applies, and is skipped: %s", skipped->reason));
+}
+
+/* Of the linked images. */
+typedef struct {
+    uint64_t images, classes, categories, methods, duplicates;
+} Counts;
+
+static void count_image(const Snapshot *view, const Image *image, Counts *counts)
+{
+    counts->images++;
+    counts->classes += image->class_count;
+    counts->categories += image->categories.count;
+    counts->methods += image->method_count;
+    for (uint32_t i = 0; i < image->classes.count; i++)
+        if (ITEMS(Class, view, image->classes)[i].flags & CLASS_DUPLICATE)
+            counts->duplicates++;
+}
+
+static void report_images(const Registration *registration, PackTexts *warnings)
+{
+    Write *write = registration->write;
+    const Snapshot *view = write_view(write);
+    ValueList rows = {0};
+    Counts counts = {0};
+    VEC_EACH (each, &registration->arrival.images) {
+        const char *key = (*each)->link.key;
+        const LoadedImage *loaded = map_get(&write_loader(write)->images, key).pointer;
+        if (!loaded)
+            continue;
+        const char *action = map_get(&registration->actions, key).pointer ?: "unchanged";
+        VEC_PUSH(write->arena, &rows,
+                 MAP_NEW(write->arena, {"image", value_text(image_label(view, loaded->ref))}, {"key", value_text(key)},
+                         {"linked", value_bool(loaded->linked)}, {"action", value_text(action)}));
+        if (loaded->linked) {
+            warn_of_missing_libraries(write->arena, view, AT(Image, view, loaded->ref), warnings);
+            count_image(view, AT(Image, view, loaded->ref), &counts);
+        }
+    }
+    write_report(write, "images", value_list(rows));
+    write_report(write, "counts",
+                 MAP_OF({"images", value_number(counts.images)}, {"classes", value_number(counts.classes)},
+                        {"categories", value_number(counts.categories)}, {"methods", value_number(counts.methods)},
+                        {"duplicates", value_number(counts.duplicates)}));
 }
 
 static void report(const Registration *registration)
 {
     Write *write = registration->write;
-    const Snapshot *view = write_view(write);
-    const Loader *loader = write->replayed ? write->replayed : registration->loader;
-    ValueList images = {0}, warnings = {0}, processes = {0}, hosts = {0};
-    uint64_t linked = 0, classes = 0, categories = 0, methods = 0, duplicates = 0;
+    Arena *arena = write->arena;
+    PackTexts warnings = {0};
     VEC_EACH (warning, &write->pack->warnings)
-        VEC_PUSH(write->arena, &warnings, value_text(*warning));
+        VEC_PUSH(arena, &warnings, *warning);
     if (write->replayed)
-        warn_of_skipped_changes(write, registration->loader, &warnings);
+        warn_of_skipped_changes(write, &warnings);
+    report_images(registration, &warnings);
+
+    ValueList processes = {0};
+    ValueList hosts = {0};
     VEC_EACH (process, &write->pack->processes) {
-        VEC_PUSH(write->arena, &processes, value_text(process->name));
-        VEC_PUSH(write->arena, &hosts, value_number(process->host));
+        VEC_PUSH(arena, &processes, value_text(process->name));
+        VEC_PUSH(arena, &hosts, value_number(process->host));
     }
-    VEC_EACH (each, &registration->all) {
-        const LoadedImage *loaded = map_get(&loader->images, (*each)->link.key).pointer;
-        if (!loaded)
-            continue;
-        const Image *image = AT(Image, view, loaded->ref);
-        VEC_PUSH(
-            write->arena, &images,
-            MAP_NEW(write->arena, {"image", value_text(image_label(view, loaded->ref))},
-                    {"key", value_text((*each)->link.key)}, {"linked", value_bool(loaded->linked)},
-                    {"action", value_text(map_get(&registration->actions, (*each)->link.key).pointer ?: "unchanged")}));
-        if (!loaded->linked)
-            continue;
-        warn_of_missing_libraries(write, image, &warnings);
-        linked++;
-        classes += image->class_count;
-        categories += image->categories.count;
-        methods += image->method_count;
-        for (uint32_t i = 0; i < image->classes.count; i++)
-            duplicates += (ITEMS(Class, view, image->classes)[i].flags & CLASS_DUPLICATE) != 0;
-    }
-    write_report(write, "images", value_list(images));
-    write_report(write, "counts",
-                 MAP_OF({"images", value_number(linked)}, {"classes", value_number(classes)},
-                        {"categories", value_number(categories)}, {"methods", value_number(methods)},
-                        {"duplicates", value_number(duplicates)}));
-    write_report(write, "warnings", value_list(warnings));
-    write_report(write, "traces", value_list(write->call.traces));
+    write_report(write, "removed", value_texts(arena, registration->removed.items, registration->removed.count));
+    write_report(write, "warnings", value_texts(arena, warnings.items, warnings.count));
+    write_report(write, "traces", value_texts(arena, write->load.traces.items, write->load.traces.count));
     write_report(write, "processes", value_list(processes));
     write_report(write, "hosts", value_list(hosts));
 }
 
 int request_register(Write *write)
 {
-    Registration registration = {write, write->arena, write->world->loader};
-    int r = read_options(write);
-    if (r < 0 || (r = read_images(&registration)) < 0)
+    Registration registration = {write, write->arena};
+    Arrival *arrival = &registration.arrival;
+    *arrival = (Arrival){
+        .arena = write->arena,
+        .loader = write->world->loader,
+        .pack = write->pack,
+        .process = value_get_number(write->arguments, "process"),
+        .request = &write->load,
+    };
+    int r = load_options_read(write->arguments, &arrival->options, write->error);
+    if (r == 0)
+        r = arrival_read(arrival, write->error);
+    if (r < 0)
         return r;
-    const PackImage *leader = leading_image(&registration);
-    if (!leader)
-        return error_set(write->error, ERROR_INPUT, "the pack lists no images");
-    if ((r = check_architectures(&registration, leader->arch)) < 0)
-        return r;
+
+    offer_blobs(&registration);
     find_relaunch(&registration);
-    sort_images(&registration);
-    Value body;
-    if (registration.actions.count &&
-        ((r = describe_batch(&registration, leader, &body)) < 0 || (r = apply_batch(&registration, body)) < 0))
-        return r;
-    report(&registration);
-    return 0;
+    VEC_EACH (image, &arrival->images)
+        sort_image(&registration, *image);
+    if (registration.actions.count || registration.relaunched)
+        r = load_batch(&registration);
+    if (r == 0)
+        report(&registration);
+    return r;
 }

@@ -1,11 +1,11 @@
 /* `unregister` and `drop`: take things out of the stored operations, and replay what is left. */
-#include "requests.h"
+#include "edits.h"
 
 typedef struct {
     Write *write;
     const Snapshot *view;
     Map dependents; /* an Image, to a RefList of the images that are bound to its classes */
-    Map doomed;     /* keys */
+    Map removed;    /* the keys of the images that go */
 } Removal;
 
 static void add_dependent(Removal *removal, Ref image, Ref cls)
@@ -15,7 +15,9 @@ static void add_dependent(Removal *removal, Ref image, Ref cls)
         return;
     Arena *arena = removal->write->arena;
     MapValue *entry = map_at_number(arena, &removal->dependents, needed);
-    RefList *list = entry->pointer = entry->pointer ?: ARENA_NEW(arena, RefList);
+    if (!entry->pointer)
+        entry->pointer = ARENA_NEW(arena, RefList);
+    RefList *list = entry->pointer;
     if (!list->count || list->items[list->count - 1] != image)
         VEC_PUSH(arena, list, image);
 }
@@ -52,7 +54,8 @@ static int refuse_if_needed(const Removal *removal, Ref image)
                      image_label(view, image), names.items);
 }
 
-static void doom(Removal *removal, Ref first)
+/* The image goes, and with it every image that is bound to one that goes. */
+static void choose_removed(Removal *removal, Ref first)
 {
     Write *write = removal->write;
     RefList queue = {0};
@@ -60,7 +63,7 @@ static void doom(Removal *removal, Ref first)
     VEC_PUSH(write->arena, &queue, first);
     for (uint32_t i = 0; i < queue.count; i++) {
         const char *key = AT(char, removal->view, AT(Image, removal->view, queue.items[i])->key);
-        if (!map_add(write->arena, &removal->doomed, key))
+        if (!map_add(write->arena, &removal->removed, key))
             continue;
         VEC_PUSH(write->arena, &removed,
                  MAP_NEW(write->arena, {"image", value_text(image_label(removal->view, queue.items[i]))},
@@ -72,58 +75,73 @@ static void doom(Removal *removal, Ref first)
     write_report(write, "images", value_list(removed));
 }
 
+static bool is_removed(const Removal *removal, const char *key)
+{
+    return key && map_get(&removal->removed, key).number;
+}
+
 /* The other images keep their recorded positions. */
 static void remove_from_batch(const Removal *removal, Operation *operation)
 {
-    Arena *arena = removal->write->arena;
-    ValueList entries = value_get_list(operation->body, "images"), kept = {0};
-    VEC_EACH (entry, &entries)
-        if (!map_get(&removal->doomed, value_get_text(*entry, "key") ?: "").number)
-            VEC_PUSH(arena, &kept, *entry);
-    if (kept.count != entries.count)
-        write_edit(removal->write, operation,
-                   kept.count ? value_merge(arena, operation->body, MAP_OF({"images", value_list(kept)})) : NIL);
+    Batch *batch = &operation->batch;
+    uint32_t before = batch->images.count;
+    uint32_t kept = 0;
+    VEC_EACH (image, &batch->images)
+        if (!is_removed(removal, image->key))
+            batch->images.items[kept++] = *image;
+    batch->images.count = kept;
+    if (!kept)
+        write_delete(removal->write, operation);
+    else if (kept != before)
+        write_update(removal->write, operation);
 }
 
-/* A change names its classes in maps with an `image`, at any depth. */
-static bool names_doomed_image(const Removal *removal, Value change)
+static bool names_removed_image(const Removal *removal, const ClassChange *change)
 {
-    for (uint32_t i = 0; change.type == VALUE_MAP && i < change.count; i++)
-        if (names_doomed_image(removal, change.fields[i].value))
+    const ClassOperand *classes[] = {&change->cls, &change->superclass, &change->method.cls, &change->pair[0].cls,
+                                     &change->pair[1].cls};
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (is_removed(removal, classes[i]->image))
             return true;
-    return map_get(&removal->doomed, value_get_text(change, "image") ?: "").number;
+    return false;
 }
 
 int request_unregister(Write *write)
 {
     Removal removal = {write, write_view(write)};
-    OperationList journal = {0};
     const Image *image;
     int r = image_find(write->arena, removal.view, value_get_text(write->arguments, "image"), &image, write->error);
     if (r < 0)
         return r;
     find_dependents(&removal);
-    if (!value_get_bool(write->arguments, "cascade") &&
-        (r = refuse_if_needed(&removal, ref_of(removal.view, image))) < 0)
+    if (!value_get_bool(write->arguments, "cascade"))
+        r = refuse_if_needed(&removal, ref_of(removal.view, image));
+    if (r < 0)
         return r;
-    doom(&removal, ref_of(removal.view, image));
-    if ((r = write_read_journal(write, &journal)) < 0)
+    choose_removed(&removal, ref_of(removal.view, image));
+
+    OperationList journal = {0};
+    r = write_read_journal(write, &journal);
+    if (r < 0)
         return r;
-    VEC_EACH (operation, &journal)
-        if (names_doomed_image(&removal, operation->body))
-            write_edit(write, operation, NIL);
-        else
+    VEC_EACH (operation, &journal) {
+        if (operation->kind == OPERATION_BATCH)
             remove_from_batch(&removal, operation);
-    write->byte_limit = 0;
-    return write_replay(write, &journal, true);
+        else if (operation_is_change(operation) && names_removed_image(&removal, &operation->change))
+            write_delete(write, operation);
+    }
+    write->byte_limit = 0; /* a world that is over its quota must be able to shrink */
+    return write_replay(write, &journal, DELETE_SKIPPED);
 }
 
 int request_drop(Write *write)
 {
     OperationList journal = {0};
     int r = write_read_journal(write, &journal);
+    if (r < 0 || !journal.count)
+        return r;
     VEC_EACH (operation, &journal)
-        write_edit(write, operation, NIL);
+        write_delete(write, operation);
     write->byte_limit = 0;
-    return r < 0 || !journal.count ? r : write_replay(write, &journal, false);
+    return write_replay(write, &journal, KEEP_SKIPPED);
 }

@@ -1,14 +1,16 @@
 /*
- * A world is a pure function of its stored operations. This is the runtime's face to the server: it turns a request
- * into edits of those operations and a sealed commit, and does no I/O of its own.
+ * A world is a pure function of its stored operations. This is the loader's face to the server: it turns a request
+ * into edits of those operations and a sealed Commit, and does no I/O of its own.
  *
  *     world_prepare()  ->  the caller stores the edits  ->  world_accept() or world_abandon()  ->  world_publish()
  *
+ * Readers see nothing until the last step, which cannot fail. So a write is never seen before it is stored.
  * One thread at a time may use a world.
  */
 #pragma once
 
 #include "loader.h"
+#include "value.h"
 
 typedef struct {
     uint64_t sequence;
@@ -33,7 +35,7 @@ typedef struct {
 typedef struct World {
     WorldSource source;
     uint64_t generation;
-    Loader *loader; /* NULL until it is restored, and after a write that spoiled it */
+    Loader *loader; /* NULL until it is restored, or once it has been let go */
 } World;
 
 typedef struct Write {
@@ -48,12 +50,12 @@ typedef struct Write {
     VEC(Blob) blobs;
     FieldList result;
 
+    /* For the journal itself. */
     World *world;
     int (*request)(struct Write *write);
     Error *error;
-    Application call;
+    LoadRequest load;
     Loader *replayed; /* takes over if the write is accepted */
-    bool appended;    /* the live loader has it */
 } Write;
 
 /* Replays the stored operations, unless the world has a loader. */
@@ -68,5 +70,5 @@ WriteRequest request_register, request_unregister, request_drop, request_change;
 int world_prepare(World *world, WriteRequest *request, Write *write, Error *error);
 void world_accept(Write *write);
 void world_abandon(Write *write);
-/* Makes the last accepted state visible in its segment, which is returned and may be a new one; NULL if spoiled. */
+/* Makes the last accepted state visible in its segment, which is returned and may be a new one; NULL with no loader. */
 Segment *world_publish(World *world);

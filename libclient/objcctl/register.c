@@ -19,6 +19,9 @@ static void print_registration(Arena *arena, Value result)
     VEC_EACH (image, &images)
         print_image(arena, format_field(arena, *image, "action"), *image,
                     value_get_bool(*image, "linked") ? "" : "  (embedded, but nothing links it)");
+    ValueList removed = value_get_list(result, "removed");
+    VEC_EACH (key, &removed)
+        print_image(arena, "removed", MAP_OF({"image", value_text(text_leaf(key->text))}), "");
     Value counts = value_get(result, "counts");
     TextBuilder summary = {0};
     for (size_t i = 0; i < COUNT_OF(nouns); i++)

@@ -1,3 +1,7 @@
+/*
+ * An arena is a list of chunks from malloc(), newest first. Small allocations are cut from the current chunk, and a
+ * large one gets a chunk of its own. Running out is a longjmp to arena_run(), and means nothing else.
+ */
 #include "arena.h"
 
 #include <assert.h>
@@ -6,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024 };
 enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
@@ -88,12 +91,13 @@ static void charge(Arena *arena, size_t size)
 
 void *huge_malloc(size_t size)
 {
+    /* To the nearest number of huge pages, so that less than half of one is wasted. */
     size_t huge = (size + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
     void *memory = NULL;
     if (!huge || IS_SANITIZED)
         return malloc(size);
     if (posix_memalign(&memory, HUGE_PAGE, huge > size ? huge : size) == 0)
-        madvise(memory, huge, MADV_HUGEPAGE);
+        os_prefer_huge_pages(memory, huge);
     return memory;
 }
 
@@ -115,6 +119,7 @@ static char *add_chunk(Arena *arena, size_t size)
     return chunk->data;
 }
 
+/* Chunks double in size until the arena is large. From then on each is one huge page. */
 static void *take(Arena *arena, size_t size)
 {
     bool large = arena->size >= HUGE_PAGE;
@@ -182,6 +187,7 @@ char *arena_printf(Arena *arena, const char *format, ...)
 
 void arena_reset(Arena *arena)
 {
+    /* The newest chunk is kept if it is small, and is the one that allocations are cut from. */
     ArenaChunk *kept = arena->chunks;
     if (kept && kept->size <= KEPT_CHUNK && arena->end == kept->data + kept->size)
         arena->chunks = kept->next;
@@ -194,20 +200,78 @@ void arena_reset(Arena *arena)
     *arena = (Arena){kept, kept->data, kept->data + kept->size, kept->size, arena->limit, arena->exit};
 }
 
-void arena_free(Arena *arena)
+static void free_chunks_until(Arena *arena, const ArenaChunk *kept)
 {
-    for (ArenaChunk *chunk = arena->chunks, *next; chunk; chunk = next) {
-        next = chunk->next;
+    while (arena->chunks != kept) {
+        ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->next;
         free(chunk);
     }
+}
+
+void arena_free(Arena *arena)
+{
+    assert(!arena->checkpoint);
+    free_chunks_until(arena, NULL);
     *arena = (Arena){.limit = arena->limit, .exit = arena->exit};
+}
+
+typedef struct Remembered {
+    struct Remembered *older;
+    void *place;
+    size_t size;
+    char bytes[];
+} Remembered;
+
+void arena_checkpoint(Arena *arena, ArenaCheckpoint *checkpoint)
+{
+    assert(!arena->checkpoint);
+    *checkpoint = (ArenaCheckpoint){.before = *arena};
+    arena->checkpoint = checkpoint;
+}
+
+void arena_remember(Arena *arena, void *bytes, size_t size)
+{
+    ArenaCheckpoint *checkpoint = arena->checkpoint;
+    /* If the arena was empty, a rewind frees everything in it, and has nothing to restore. */
+    if (!checkpoint || !checkpoint->before.chunks)
+        return;
+    checkpoint->log.exit = arena->exit;
+    Remembered *remembered = take(&checkpoint->log, sizeof *remembered + size);
+    *remembered = (Remembered){checkpoint->newest, bytes, size};
+    memcpy(remembered->bytes, bytes, size);
+    checkpoint->newest = remembered;
+}
+
+void arena_rewind(Arena *arena)
+{
+    const ArenaCheckpoint *checkpoint = arena->checkpoint;
+    for (const Remembered *remembered = checkpoint->newest; remembered; remembered = remembered->older)
+        memcpy(remembered->place, remembered->bytes, remembered->size);
+    free_chunks_until(arena, checkpoint->before.chunks);
+    arena->next = checkpoint->before.next;
+    arena->end = checkpoint->before.end;
+    arena->size = checkpoint->before.size;
+    arena_keep(arena);
+}
+
+void arena_keep(Arena *arena)
+{
+    arena_free(&arena->checkpoint->log);
+    arena->checkpoint = NULL;
+}
+
+static bool is_own_chunk(const Arena *arena, const ArenaChunk *chunk, const void *items, size_t size)
+{
+    bool is_current = chunk->data + chunk->size == arena->end;
+    return chunk->data == items && chunk->size == size && !is_current;
 }
 
 /* A large array has a chunk to itself, so that growing it leaves no old one behind. */
 static void *grow_own_chunk(Arena *arena, void *items, size_t old_size, size_t size)
 {
     ArenaChunk **link = &arena->chunks;
-    while (*link && ((*link)->data != items || (*link)->size != old_size || (*link)->data + old_size == arena->end))
+    while (*link && !is_own_chunk(arena, *link, items, old_size))
         link = &(*link)->next;
     if (!*link)
         return NULL;
@@ -226,7 +290,9 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size)
         unwind(arena, OUT_OF_MEMORY);
     size_t old_size = *capacity * item_size;
     uint32_t grown = *capacity ? *capacity * 2 : 4;
-    void *moved = old_size >= OWN_CHUNK ? grow_own_chunk(arena, items, old_size, grown * item_size) : NULL;
+    /* Under a checkpoint the old items must stay, since a rewind goes back to them. */
+    bool may_free_old = old_size >= OWN_CHUNK && !arena->checkpoint;
+    void *moved = may_free_old ? grow_own_chunk(arena, items, old_size, grown * item_size) : NULL;
     if (!moved) {
         moved = take(arena, grown * item_size);
         if (items)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "errors.h"
+#include "os.h"
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -22,12 +23,13 @@ typedef struct Arena {
     size_t size;            /* bytes taken from malloc */
     size_t limit;           /* 0 for none */
     struct ArenaExit *exit; /* of the innermost arena_run() */
+    struct ArenaCheckpoint *checkpoint;
 } Arena;
 
 int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *error);
 /* The same for work that uses several arenas: running out of any of them ends it. */
 int arenas_run(Arena *const *arenas, size_t count, int (*work)(void *context), void *context, Error *error);
-/* Leaves arena_run() as if memory had run out; for allocators that sit beside the arena. */
+/* Leaves arena_run() as when memory has run out: for a container that cannot grow any further. */
 _Noreturn void arena_unwind(Arena *arena);
 
 /* Zeroed, and aligned for any type. */
@@ -44,7 +46,23 @@ __attribute__((format(printf, 2, 0), returns_nonnull)) char *arena_vprintf(Arena
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);
 
-enum { HUGE_PAGE = 2 * 1024 * 1024 };
+/*
+ * A checkpoint lets work in a lasting arena be taken back. arena_rewind() frees what has been allocated since, and
+ * restores the older bytes that were given to arena_remember(). A Map does that for its slots by itself. The structures
+ * that point into the arena, such as the Map or VEC itself, are the caller's to restore.
+ */
+typedef struct ArenaCheckpoint {
+    Arena before;
+    Arena log; /* holds the remembered bytes */
+    struct Remembered *newest;
+} ArenaCheckpoint;
+
+/* One at a time. It ends with arena_rewind() or arena_keep(). */
+void arena_checkpoint(Arena *arena, ArenaCheckpoint *checkpoint);
+/* Call it before changing the bytes. With no checkpoint, it does nothing. */
+void arena_remember(Arena *arena, void *bytes, size_t size);
+void arena_rewind(Arena *arena);
+void arena_keep(Arena *arena);
 
 /* As malloc(), but a large block asks for huge pages: faults on small ones are half of what a large image costs. */
 void *huge_malloc(size_t size);

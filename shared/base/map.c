@@ -1,9 +1,9 @@
+/* Open addressing with linear probing, never more than three quarters full. Nothing is ever removed. */
 #include "map.h"
 
 #include "hash.h"
 
 #include <string.h>
-#include <sys/auxv.h>
 
 /* A number key is stored as its hash, which is a bijection, with this text. */
 static const char NUMBER_KEY[] = "";
@@ -19,7 +19,8 @@ static uint64_t seed;
 /* Names come from strangers' files, so they must not be able to choose their slots. */
 __attribute__((constructor)) static void choose_seed(void)
 {
-    seed = XXH3_64bits((const void *)getauxval(AT_RANDOM), 16); /* NOLINT(performance-no-int-to-ptr) */
+    /* If the system has no randomness to give, a map still works, with a seed of 0. */
+    os_random(&seed, sizeof seed);
 }
 
 static uint64_t hash_text(const char *key)
@@ -60,6 +61,7 @@ static MapValue *find_or_add(Arena *arena, Map *map, uint64_t hash, const char *
     if (map->count >= map->capacity / 4 * 3)
         grow(arena, map);
     MapSlot *slot = probe(map, hash, key);
+    arena_remember(arena, slot, sizeof *slot);
     if (!slot->key) {
         *slot = (MapSlot){hash, key};
         map->count++;

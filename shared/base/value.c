@@ -1,3 +1,4 @@
+/* Reads, copies and merges Values. Maps are short, so a field is found by going through them. */
 #include "value.h"
 
 Value value_get(Value map, const char *name)
@@ -27,6 +28,14 @@ bool value_get_bool(Value map, const char *name)
 ValueList value_get_list(Value map, const char *name)
 {
     return value_as_list(value_get(map, name));
+}
+
+Value value_texts(Arena *arena, const char *const *texts, size_t count)
+{
+    ValueList list = {0};
+    for (size_t i = 0; i < count; i++)
+        VEC_PUSH(arena, &list, value_text(texts[i]));
+    return value_list(list);
 }
 
 Value value_keep(Arena *arena, Value map)

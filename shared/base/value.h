@@ -107,6 +107,8 @@ uint64_t value_get_number(Value map, const char *name);
 bool value_get_bool(Value map, const char *name);
 ValueList value_get_list(Value map, const char *name);
 
+/* A list of texts, which are not copied. */
+Value value_texts(Arena *arena, const char *const *texts, size_t count);
 /* Copies a map's own fields, and nothing below them. */
 Value value_keep(Arena *arena, Value map);
 /* Copies everything. */

@@ -1,1 +1,1 @@
-objcd_component(objcd_loader NEEDS objcd_query objcd_proto)
+objcd_component(objcd_loader NEEDS objcd_segment)

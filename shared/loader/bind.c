@@ -1,4 +1,10 @@
-/* dyld's part: libraries, symbols, and with them each class's superclass. Links are by address, never by name. */
+/*
+ * Binding is dyld's part: which image a load command means, and which class a pointer to another image leads to.
+ *
+ * A pointer names a symbol and a library, and gets the class that this very library exports. The runtime's table of
+ * names plays no part, so a subclass can descend from a class that has lost its name to a duplicate. Where no image has
+ * the symbol, the pointer gets a placeholder.
+ */
 #include "steps.h"
 
 typedef struct Export {
@@ -10,7 +16,7 @@ typedef struct Export {
     bool weak;
 } Export;
 
-enum { MAX_FORWARDS = 64, ANY_BATCH = INT32_MAX, CLASS_ON_PATH = 1 << 30 };
+enum { MAX_FORWARDS = 64, ANY_BATCH = INT32_MAX };
 
 const char *class_name_of_symbol(const char *symbol)
 {
@@ -29,19 +35,19 @@ static void remember(Loader *loader, Map *set, const char *text)
 }
 
 /* What an earlier image looked for in vain changes that image, so its arrival takes a replay. */
-void bind_add_exports(Loader *loader, LoadedImage *image)
+int bind_add_exports(Loader *loader, LoadedImage *image)
 {
     Arena *arena = &loader->arena;
     const PackImage *pack = image->pack;
     if (map_get(&loader->missing_libraries, text_leaf(image->link.key)).number ||
         map_get(&loader->missing_libraries, text_leaf(image->link.install_name)).number)
-        loader_request_replay(loader);
+        return STEP_NEEDS_REPLAY;
     Export *exports = ARENA_ARRAY(arena, Export, pack->exports.count);
     for (uint32_t i = 0; i < pack->exports.count; i++) {
         const PackExport *source = &pack->exports.items[i];
         const char *symbol = arena_strdup(arena, pack_string(pack, source->symbol));
         if (map_get(&loader->missing_symbols, symbol).number)
-            loader_request_replay(loader);
+            return STEP_NEEDS_REPLAY;
         MapValue *head = map_at(arena, &loader->exports, symbol);
         const Export *newest = head->pointer;
         if (newest && newest->image == image)
@@ -57,6 +63,7 @@ void bind_add_exports(Loader *loader, LoadedImage *image)
         };
         head->pointer = &exports[i];
     }
+    return 0;
 }
 
 static bool has_run_path(const LoadedImage *image, const char *folder)
@@ -90,7 +97,7 @@ void bind_libraries(Loader *loader, LoadedImage *image)
     for (uint32_t i = 0; i < libraries.count; i++) {
         const PackLibrary *source = &pack->libraries.items[i];
         LibrarySearch search = {&image->link, pack_string(pack, source->name),
-                                i < image->resolved.count ? value_as_text(image->resolved.items[i]) : NULL};
+                                i < image->resolved.count ? image->resolved.items[i] : NULL};
         library_search(&loader->libraries, &search);
         LoadedImage *found = image->libraries[i] = (LoadedImage *)search.best;
         bool system = pack_is_system_library(search.name) || (!found && is_left_to_system(loader, image, search.name));
@@ -239,102 +246,4 @@ Ref bind_link(Loader *loader, LoadedImage *image, PackLink link)
     if (!image->bound[index])
         image->bound[index] = 1 + bind_symbol(loader, image, &image->pack->binds.items[index]);
     return image->bound[index] - 1;
-}
-
-static const PackClass *source_of(const LoadedImage *image, Ref cls)
-{
-    return &image->pack->classes.items[(cls - image->classes) / sizeof(Class)];
-}
-
-/* reconcileInstanceVariables. A placeholder's size is 0, so nothing slides beneath it. */
-static void reconcile_instance_variables(Loader *loader, const LoadedImage *image, Class *cls)
-{
-    const PackClass *source = source_of(image, ref_of(VIEW(loader), cls));
-    uint32_t above = cls->superclass ? class_at(loader, cls->superclass)->instance_size : 0, mask = 0;
-    if (source->instance_start >= above)
-        return;
-    for (uint32_t i = 0; i < source->ivars.count; i++)
-        mask |= (UINT32_C(1) << image->pack->ivars.items[source->ivars.first + i].alignment) - 1;
-    uint32_t slide = (above - source->instance_start + mask) & ~mask;
-    cls->instance_size += slide;
-    if (!cls->own)
-        return;
-    Body *body = EDIT(Body, &loader->writer, cls->own);
-    body->slide = slide;
-    for (uint32_t i = 0; i < body->ivars.count; i++)
-        EDIT(Ivar, &loader->writer, body->ivars.items)[i].offset += slide;
-}
-
-/* Its superclass is linked already. */
-static void finish_class(Loader *loader, Ref ref)
-{
-    Class *cls = loader_edit(loader, ref);
-    cls->flags = (cls->flags & ~(uint32_t)CLASS_ON_PATH) | CLASS_LINKED;
-    if (cls->flags & CLASS_STUB)
-        return;
-    /* missingWeakSuperclass */
-    if (cls->superclass ? class_at(loader, cls->superclass)->flags & CLASS_IGNORED : !(cls->flags & CLASS_ROOT)) {
-        cls->flags |= CLASS_IGNORED;
-        return;
-    }
-    reconcile_instance_variables(loader, loader_image_of(loader, ref), cls);
-    /* methodizeClass gives a root metaclass a no-op +initialize, above its own list and below its categories. */
-    if (!cls->superclass && !side_find(VIEW(loader), &cls->sides[SIDE_CLASS], DRAFT(loader)->initialize).list)
-        define_single_method(loader, ref, SIDE_CLASS, BODY_INITIALIZE, "initialize", (Method){0});
-}
-
-static int link_class(Loader *loader, Ref first, RefList *path)
-{
-    for (Ref ref = first; ref && !(class_at(loader, ref)->flags & CLASS_LINKED);
-         ref = class_at(loader, ref)->superclass) {
-        Class *cls = loader_edit(loader, ref);
-        LoadedImage *image = loader_image_of(loader, ref);
-        Ref superclass = cls->flags & CLASS_STUB ? 0 : bind_link(loader, image, source_of(image, ref)->superclass);
-        cls->flags |= CLASS_ON_PATH;
-        VEC_PUSH(&loader->temp, path, ref);
-        if (superclass && class_at(loader, superclass)->flags & CLASS_ON_PATH) {
-            const char *name = loader_class_name(loader, ref);
-            int r = loader_fatal(
-                loader, image, name,
-                arena_printf(&loader->temp, "class %s is its own ancestor, in a cycle of superclasses", name));
-            if (r < 0)
-                return r;
-            superclass = 0;
-        }
-        set_superclass(loader, ref, superclass);
-    }
-    while (path->count)
-        finish_class(loader, path->items[--path->count]);
-    return 0;
-}
-
-static int bind_category(Loader *loader, LoadedImage *image, uint32_t index, RefList *path)
-{
-    Writer *writer = &loader->writer;
-    Ref owner = bind_link(loader, image, image->pack->categories.items[index].target);
-    int r = link_class(loader, owner, path);
-    if (r < 0 || !owner || class_at(loader, owner)->flags & CLASS_IGNORED)
-        return r;
-    Body *body = EDIT(Body, writer, AT(Image, VIEW(loader), image->ref)->categories.items) + index;
-    body->owner = owner;
-    for (int side = SIDE_INSTANCE; side <= SIDE_CLASS; side++)
-        if (body->methods[side])
-            EDIT(MethodList, writer, body->methods[side])->owner = owner;
-    return 0;
-}
-
-int bind_classes(Loader *loader, LoadedImage *image)
-{
-    const PackImage *pack = image->pack;
-    const PackWords *classes[] = {&pack->class_list, &pack->nonlazy_class_list};
-    const PackWords *categories[] = {&pack->category_list, &pack->nonlazy_category_list};
-    RefList path = {0};
-    int r = 0;
-    for (size_t list = 0; list < 2; list++) {
-        for (uint32_t i = 0; r == 0 && i < classes[list]->count; i++)
-            r = link_class(loader, bind_link(loader, image, classes[list]->items[i]), &path);
-        for (uint32_t i = 0; r == 0 && i < categories[list]->count; i++)
-            r = bind_category(loader, image, categories[list]->items[i], &path);
-    }
-    return r;
 }

@@ -1,4 +1,9 @@
-/* load_images: the order in which +load methods and static initializers would run. Nothing is executed. */
+/*
+ * objc4's load_images: the order in which +load methods and static initializers would run. Nothing is executed.
+ *
+ * Images take their turns in dyld's initializer order, libraries first. In each turn come the classes' +load methods,
+ * then the categories', and then the image's static initializers.
+ */
 #include "steps.h"
 
 #include "method_names.h"
@@ -31,7 +36,11 @@ static void call_load_method(Loader *loader, const LoadedImage *image, Definitio
 
 static bool initializes_after(const LoadedImage *a, const LoadedImage *b)
 {
-    return a && (a->link.batch != b->link.batch ? a->link.batch > b->link.batch : a->init_position > b->init_position);
+    if (!a)
+        return false;
+    if (a->link.batch != b->link.batch)
+        return a->link.batch > b->link.batch;
+    return a->init_position > b->init_position;
 }
 
 /* Superclasses load first. An ancestor in a later image is pulled forward; its categories are not. */
@@ -39,6 +48,7 @@ static void schedule_class_load(Loader *loader, const LoadedImage *image, Ref cl
 {
     if (!cls || class_at(loader, cls)->flags & CLASS_IGNORED)
         return;
+    /* Climb to the first ancestor that is scheduled already, and then call the methods on the way back down. */
     for (Ref ref = cls; ref && map_add_number(&loader->arena, &loader->loaded, ref);
          ref = class_at(loader, ref)->superclass)
         VEC_PUSH(&loader->temp, path, ref);
@@ -55,8 +65,8 @@ static int schedule_category_load(Loader *loader, const LoadedImage *image, cons
     if (!category->owner)
         return 0;
     if (class_at(loader, category->owner)->flags & (CLASS_SWIFT_STABLE | CLASS_STUB)) {
-        const char *name = text_at(VIEW(loader), category->name) ?: "",
-                   *cls = loader_class_name(loader, category->owner);
+        const char *name = text_at(VIEW(loader), category->name) ?: "";
+        const char *cls = loader_class_name(loader, category->owner);
         return loader_fatal(loader, image, arena_printf(&loader->temp, "%s(%s)", cls, name),
                             arena_printf(&loader->temp,
                                          "category %s of the Swift class %s has a +load method, which aborts Apple's "
@@ -87,7 +97,7 @@ int load_images(Loader *loader, const ImageList *images)
     VEC_EACH (each, images) {
         LoadedImage *image = *each;
         const Member *members = ITEMS(Member, VIEW(loader), AT(Image, VIEW(loader), image->ref)->members);
-        loader->tracing = image->fresh;
+        loader->tracing = image->is_traced;
         int r = prepare_load_methods(loader, image);
         if (r < 0)
             return r;

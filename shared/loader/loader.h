@@ -1,57 +1,77 @@
 /*
- * The loader applies stored operations to a segment. It is given either one new operation, to append to the live
- * segment, or all of a world's, to replay into a new one; the answers are the same either way.
+ * The loader does to a segment what dyld and objc4 do to a process. It is the segment's only writer.
  *
- * It writes as it goes, since nothing shows before the commit is published. So a loader that fails after writing is
- * not rolled back: it is thrown away, and the next write replays. docs/formats.md describes the operations.
+ * It is used in two ways, and the answers are the same either way:
+ *
+ *   - To *append*, give a live loader one more operation. That costs only the operation's own size.
+ *   - To *replay*, give a new loader all of a world's operations. That is needed whenever something that readers can
+ *     already see has to change, as when an image goes, since a segment is only ever added to.
+ *
+ * A call is all or nothing. If its outcome is OUTCOME_APPLIED, the caller ends it with loader_keep() or loader_undo().
+ * After any other outcome the loader is as it was.
  */
 #pragma once
 
 #include "libraries.h"
-#include "pack.h"
+#include "operation.h"
 #include "resolve.h"
 #include "traces.h"
-#include "value.h"
 #include "writer.h"
 
-typedef struct {
-    uint64_t sequence;
-    Value body;
-    bool required;       /* if it cannot be applied, that is the write's error */
-    const char *skipped; /* why it could not be applied */
-} Operation;
+typedef enum {
+    OUTCOME_APPLIED,      /* there is a new Commit, sealed but not published */
+    OUTCOME_UNCHANGED,    /* the required change was so already */
+    OUTCOME_NEEDS_REPLAY, /* it is allowed, but changes what readers may see. A new loader never says this */
+    /* For the rest, the Error says why. */
+    OUTCOME_REFUSED, /* a required operation cannot be applied to this world */
+    OUTCOME_FULL,    /* the world would be larger than `byte_limit`, or than a segment can be */
+    OUTCOME_FAILED,  /* memory ran out, or an image could not be fetched: no fault of the operation's */
+} Outcome;
 
-typedef VEC(Operation) OperationList;
+/* What a required change has to tell. It points into the segment. */
+typedef struct {
+    uint32_t offset;         /* of an added ivar */
+    bool is_provisional;     /* that offset, since the real size of a superclass is not known */
+    bool has_previous;       /* replace_method found a method to replace */
+    Implementation previous; /* what that method ran */
+    Definition exchanged[2];
+} ChangeResult;
 
 /* One call of loader_apply(). */
 typedef struct {
     Arena *arena; /* for what the call gives back */
     OperationList operations;
-    uint64_t generation;
-    size_t byte_limit; /* 0 for none */
-    unsigned slack;    /* doubles the room that is reserved, so many times */
+    uint64_t generation; /* of the new Commit */
+    size_t byte_limit;   /* 0 for none */
+
+    Map decoded; /* digest to PackImage, for the images that the caller has at hand */
+    /* Gives any other, encoded. May be NULL if there is none. */
     int (*fetch)(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error);
     void *context;
-    Map decoded;     /* digest to PackImage, for those that the caller has at hand */
-    Map fresh;       /* the keys of the images to trace */
-    unsigned traced; /* a bit for each Trace */
 
-    ValueList traces;
-    FieldList result;  /* of a required change */
-    Operation *failed; /* the batch that an error belongs to */
-    bool needs_replay; /* the operation changes what is already visible */
-    bool unchanged;    /* the required change was so already */
-} Application;
+    unsigned traced;  /* a bit for each Trace */
+    Map traced_images; /* the keys of the images whose steps are traced */
 
+    /* What it gives back. It also sets `skipped` in each operation that it passes over. */
+    PackTexts traces;
+    ChangeResult result;
+} LoadRequest;
+
+/* What the loader keeps about an image, beside its Image record, in order to bind later ones. */
 typedef struct LoadedImage {
     Linkable link;
     const char *digest;
-    uint64_t sequence;
-    Ref ref, classes;
-    uint32_t load_position, init_position, label_depth;
+    uint64_t sequence; /* of its batch's operation */
+    Ref ref;           /* its Image */
+    Ref classes;       /* its first Class */
+    uint32_t load_position, init_position;
     PackRole role;
     bool linked, weak_defines, no_weak_imports, keep_going;
-    struct LoadedImage *same_label;
+    PackTexts resolved;
+
+    uint32_t label_depth;           /* how many components of its key its label has */
+    struct LoadedImage *same_label; /* the next image with the same file name */
+
     uint32_t library_count;
     struct LoadedImage **libraries; /* NULL where absent */
     uint32_t *library_flags;
@@ -59,19 +79,19 @@ typedef struct LoadedImage {
 
     /* Only during the loader_apply() that reads it. */
     const PackImage *pack;
-    ValueList resolved;
     Ref *selectors, *strings;    /* by PackString, as they are met */
     struct HashedString *hashed; /* by PackString */
     Ref *bound;                  /* by bind: 1 + what it gives */
     Operation *operation;
-    bool fresh;
+    bool is_traced;
 } LoadedImage;
 
 typedef VEC(LoadedImage *) ImageList;
 
 typedef struct {
     uint64_t sequence;
-    uint32_t number;
+    uint32_t number; /* from 1 */
+    ImageList images;
     bool has_dependencies;
 } LoadedBatch;
 
@@ -86,9 +106,14 @@ typedef struct {
     const char *reason;
 } Skipped;
 
+/*
+ * To undo a call, the loader puts back a copy of itself, and rewinds its arena, which restores the maps. Whatever else
+ * changes in an older record in that arena must first be given to arena_remember().
+ */
 typedef struct Loader {
     Arena arena; /* lasts as long as the loader */
     Writer writer;
+    struct LoaderUndo *undo; /* from loader_apply() until the call is kept or undone */
     uint64_t last_sequence;
     VEC(Skipped) skipped;
 
@@ -97,30 +122,36 @@ typedef struct Loader {
     Map images_by_ref, images_by_label;
     Map batches; /* the digest of a batch's inputs, to its LoadedBatch */
     LoadedImage *executable;
-    const char *system_digest;
 
     Map exports;           /* symbol to its chain of Exports */
     Map missing_libraries; /* last path components; the arrival of one means a replay */
     Map missing_symbols;   /* likewise */
     Map filled;            /* the name that a placeholder had, to the Class that a later batch gave */
-    uint64_t searches;
-    Map loaded;  /* the classes whose +load has been scheduled */
-    Map waiting; /* the classes in unattachedCategories */
-    Map futures; /* name to an unfilled Future */
-    Map dynamic; /* name to DynamicClass */
+    uint64_t searches;     /* how many searches for a symbol there have been; an undo leaves it */
+    Map loaded;            /* the classes whose +load has been scheduled */
+    Map waiting;           /* the classes in unattachedCategories */
+    Map futures;           /* name to an unfilled Future */
+    Map dynamic;           /* name to DynamicClass */
 
     /* Only during loader_apply(). */
-    Application *call;
+    LoadRequest *request;
     Arena temp;
     Error *error;
+    Operation *at_fault; /* the batch that an error would belong to */
     bool tracing;
 } Loader;
 
-int loader_new(Loader **created, Error *error);
+int loader_new(const SegmentHost *host, Loader **created, Error *error);
+/* NULL is allowed. */
 void loader_free(Loader *loader);
-/* Unless the change was so already, success leaves a commit for writer_publish(). */
-int loader_apply(Loader *loader, Application *call, Error *error);
-/* Whether it has written since its last commit, and so must be thrown away. */
-bool loader_is_spoiled(const Loader *loader);
-/* Whether an error lies in the operation, rather than in memory, the store or a limit. */
-bool loader_error_is_lasting(int result);
+
+Outcome loader_apply(Loader *loader, LoadRequest *request, Error *error);
+/* Makes an applied call final. Readers see it after writer_publish(). */
+void loader_keep(Loader *loader);
+void loader_undo(Loader *loader);
+
+/* For a caller that returns errors: 0, or the negated code of the Error that came with the outcome. */
+static inline int outcome_to_result(Outcome outcome, const Error *error)
+{
+    return outcome >= OUTCOME_REFUSED ? -(int)error->code : 0;
+}

@@ -1,3 +1,4 @@
+/* The table of traces, under the names that Apple's runtime gives them. */
 #include "traces.h"
 
 const TraceInfo TRACES[TRACE_COUNT] = {

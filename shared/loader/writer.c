@@ -1,133 +1,163 @@
+/* The segment's allocator, its growth, and the sealing, publishing and undoing of a write. writer.h has the rules. */
 #include "writer.h"
 
-#include <linux/mman.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <unistd.h>
+#include <assert.h>
+#include <setjmp.h>
 
-/* A memfd takes memory only where it is touched, so a generous size costs nothing and spares readers a new mapping. */
-enum { FIRST_SEGMENT_BYTES = 4 << 20, SEGMENT_GROWTH = 8, FIRST_TABLE_SLOTS = 8 };
+/* Memory costs only where it is touched, so a generous size is free, and spares readers a new mapping. */
+enum { FIRST_SEGMENT_BYTES = 4 << 20, SEGMENT_GROWTH = 8 };
 
-static int segment_create(size_t size, Segment **created, Error *error)
-{
-    Segment *segment = calloc(1, sizeof *segment);
-    if (!segment)
-        return error_set(error, ERROR_SYSTEM, "out of memory");
-    int fd = sealed_memory_create("objcd-world", size, &segment->mapping, error);
-    if (fd < 0) {
-        free(segment);
-        return fd;
-    }
-    segment->fd = fd;
-    atomic_init(&segment->references, 1);
-    *created = segment;
-    return 0;
-}
-
-Segment *segment_ref(Segment *segment)
-{
-    atomic_fetch_add(&segment->references, 1);
-    return segment;
-}
-
-void segment_unref(Segment *segment)
-{
-    if (!segment || atomic_fetch_sub(&segment->references, 1) > 1)
-        return;
-    mapping_close(&segment->mapping);
-    close(segment->fd);
-    free(segment);
-}
-
-void segment_retire(Segment *segment)
-{
-    link_store(&((SegmentHeader *)segment->mapping.base)->retired, 1);
-}
+/* Where the work goes when the segment is full. That is all that a jump to it ever means. */
+typedef struct WriterExit {
+    jmp_buf target;
+} WriterExit;
 
 /*
- * Look-ups all over a large world wait mostly for page tables. Few systems give shared memory huge pages by default,
- * but Linux 6.1 and later collapse a range that has a page in it.
+ * Asks for the pages up to `end` in blocks, which costs far less than a fault for each. A large segment gets huge
+ * pages, since look-ups all over it would otherwise wait mostly for page tables.
  */
-static void use_huge_pages(char *start, size_t size)
-{
-    for (size_t at = 0; at + HUGE_PAGE <= size; at += HUGE_PAGE)
-        madvise(start + at, 1, MADV_POPULATE_WRITE);
-    madvise(start, size, MADV_COLLAPSE);
-}
-
-/* One call costs far less than a fault for each page. It is only advice. */
 static void populate(Writer *writer, const Mapping *mapping, size_t end)
 {
-    enum { BLOCK = 64 * 1024, LARGE_SEGMENT_BYTES = 64 << 20 };
-    size_t block = mapping->size < LARGE_SEGMENT_BYTES ? BLOCK : HUGE_PAGE;
+    enum { SMALL_BLOCK = 64 * 1024, LARGE_SEGMENT_BYTES = 64 << 20 };
+    bool is_large = mapping->size >= LARGE_SEGMENT_BYTES;
+    size_t block = is_large ? HUGE_PAGE : SMALL_BLOCK;
     end = (end + block - 1) / block * block;
     if (end > mapping->size)
         end = mapping->size;
-    size_t size = end - writer->populated;
-    if (block == HUGE_PAGE)
-        use_huge_pages(mapping->base + writer->populated, size);
-    madvise(mapping->base + writer->populated, size, MADV_POPULATE_WRITE);
+    if (is_large)
+        os_populate_huge(mapping->base + writer->populated, end - writer->populated);
+    else
+        os_populate(mapping->base + writer->populated, end - writer->populated);
     writer->populated = (Ref)end;
 }
 
-static void adopt(Writer *writer, Segment *segment)
+/* Takes over the caller's reference. */
+static void move_to(Writer *writer, Segment *segment)
 {
     segment_unref(writer->segment);
     writer->segment = segment;
     writer->view.base = segment->mapping.base;
     writer->room = segment->mapping.size;
-    *EDIT(SegmentHeader, writer, 0) =
-        (SegmentHeader){SEGMENT_MAGIC, SEGMENT_LAYOUT, .size = segment->mapping.size, .seed = writer->view.seed};
 }
 
-int writer_open(Writer *writer, Arena *arena, Error *error)
+static void write_header(Writer *writer)
 {
-    Segment *segment;
-    *writer =
-        (Writer){.view = {.commit = &writer->draft, .end = UINT32_MAX}, .used = sizeof(SegmentHeader), .arena = arena};
-    if (getentropy(&writer->view.seed, sizeof writer->view.seed) < 0)
+    *EDIT(SegmentHeader, writer, 0) = (SegmentHeader){
+        .magic = SEGMENT_MAGIC,
+        .layout = SEGMENT_LAYOUT,
+        .size = writer->segment->mapping.size,
+        .seed = writer->view.seed,
+    };
+}
+
+int writer_open(Writer *writer, const SegmentHost *host, Error *error)
+{
+    *writer = (Writer){.view = {.commit = &writer->draft, .end = UINT32_MAX}, .used = sizeof(SegmentHeader)};
+    if (!os_random(&writer->view.seed, sizeof writer->view.seed))
         return error_set_errno(error, ERROR_SYSTEM, "cannot get a random seed");
-    int r = segment_create(FIRST_SEGMENT_BYTES, &segment, error);
+    Segment *segment;
+    int r = segment_create(host, FIRST_SEGMENT_BYTES, &segment, error);
     if (r < 0)
         return r;
-    adopt(writer, segment);
-    Commit *draft = &writer->draft;
-    Table *tables[] = {&draft->gdb_objc_realized_classes,
-                       &draft->placeholder_names,
-                       &draft->protocols,
-                       &draft->selectors,
-                       &draft->strings,
-                       &draft->overrides,
-                       &draft->changes};
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        *tables[i] = (Table){WRITER_ARRAY(Word, writer, FIRST_TABLE_SLOTS).items, FIRST_TABLE_SLOTS};
-    draft->initialize = table_intern(writer, &draft->selectors, "initialize");
-    draft->word_size = 8;
+    move_to(writer, segment);
+    write_header(writer);
     return 0;
 }
 
 void writer_close(Writer *writer)
 {
+    writer_keep(writer);
     segment_unref(writer->segment);
     writer->segment = NULL;
 }
 
+void writer_begin(Writer *writer)
+{
+    WriterUndo *undo = &writer->undo;
+    assert(!undo->segment);
+    undo->segment = segment_ref(writer->segment);
+    undo->draft = writer->draft;
+    undo->used = writer->used;
+    undo->populated = writer->populated;
+    undo->sealed = writer->sealed;
+}
+
+void writer_keep(Writer *writer)
+{
+    WriterUndo *undo = &writer->undo;
+    segment_unref(undo->segment);
+    arena_free(&undo->arena);
+    *undo = (WriterUndo){.arena = undo->arena};
+}
+
+static void restore_older_records(Writer *writer)
+{
+    /* Newest first, since one word may have been changed twice. */
+    for (uint32_t i = writer->undo.overwritten.count; i-- > 0;) {
+        const Overwritten *old = &writer->undo.overwritten.items[i];
+        if (old->is_link)
+            link_store(EDIT(Link, writer, old->ref), (Ref)old->value);
+        else
+            word_store(EDIT(Word, writer, old->ref), old->value);
+    }
+}
+
+void writer_undo(Writer *writer)
+{
+    WriterUndo *undo = &writer->undo;
+    assert(undo->segment);
+    if (writer->segment != undo->segment) {
+        /* The write went to a copy, so the segment that it started from is untouched. */
+        move_to(writer, segment_ref(undo->segment));
+        writer->populated = undo->populated;
+        writer->used = undo->used;
+    } else if (undo->was_followable && writer->segment->host->has_readers) {
+        /* A reader that is skipping one of the new records still needs its `next`, so they stay where they are. */
+        restore_older_records(writer);
+        writer->wasted += writer->used - undo->used;
+    } else {
+        restore_older_records(writer);
+        memset(EDIT(char, writer, undo->used), 0, writer->used - undo->used);
+        writer->used = undo->used;
+    }
+    writer->draft = undo->draft;
+    writer->sealed = undo->sealed;
+    writer_keep(writer);
+}
+
+bool writer_run(Writer *writer, int (*work)(void *context), void *context, int *result)
+{
+    WriterExit exit;
+    writer->exit = &exit;
+    if (setjmp(exit.target)) {
+        writer->exit = NULL;
+        return false;
+    }
+    *result = work(context);
+    writer->exit = NULL;
+    return true;
+}
+
 int writer_reserve(Writer *writer, size_t bytes, Error *error)
 {
+    assert(writer->used == writer->undo.used && !writer->undo.overwritten.count);
     const Mapping *old = &writer->segment->mapping;
     if (writer->used + bytes <= old->size || old->size == SEGMENT_MAX_BYTES)
         return 0;
-    Segment *segment;
     size_t size = SEGMENT_GROWTH * (writer->used + bytes);
-    int r = segment_create(size < SEGMENT_MAX_BYTES ? size : SEGMENT_MAX_BYTES, &segment, error);
+    if (size > SEGMENT_MAX_BYTES)
+        size = SEGMENT_MAX_BYTES;
+    Segment *segment;
+    int r = segment_create(writer->segment->host, size, &segment, error);
     if (r < 0)
         return r;
+
     writer->populated = 0;
     populate(writer, &segment->mapping, writer->used);
-    memcpy(segment->mapping.base + sizeof(SegmentHeader), old->base + sizeof(SegmentHeader),
-           writer->used - sizeof(SegmentHeader));
-    adopt(writer, segment);
+    size_t header = sizeof(SegmentHeader);
+    memcpy(segment->mapping.base + header, old->base + header, writer->used - header);
+    move_to(writer, segment);
+    write_header(writer);
     return 0;
 }
 
@@ -138,17 +168,32 @@ void writer_seal(Writer *writer, uint64_t generation)
     writer->sealed = writer->used;
 }
 
+static Ref last_commit(const Writer *writer)
+{
+    assert(writer->sealed);
+    return writer->sealed - (Ref)sizeof(Commit);
+}
+
 void writer_publish(Writer *writer)
 {
-    link_store(&EDIT(SegmentHeader, writer, 0)->commit, writer->sealed - (Ref)sizeof(Commit));
+    assert(!writer->undo.segment); /* what readers have seen cannot be taken back */
+    link_store(&EDIT(SegmentHeader, writer, 0)->commit, last_commit(writer));
+}
+
+Snapshot writer_snapshot(const Writer *writer)
+{
+    Snapshot snapshot = writer->view;
+    snapshot.commit = AT(Commit, &writer->view, last_commit(writer));
+    snapshot.end = writer->sealed;
+    return snapshot;
 }
 
 Ref writer_alloc(Writer *writer, size_t size, size_t alignment)
 {
     size_t start = (writer->used + alignment - 1) & ~(alignment - 1);
     if (start + size > writer->room) {
-        writer->full = true;
-        arena_unwind(writer->arena);
+        assert(writer->exit);
+        longjmp(writer->exit->target, 1);
     }
     writer->used = (Ref)(start + size);
     if (writer->used > writer->populated)
@@ -168,16 +213,43 @@ Ref writer_text(Writer *writer, const char *text)
     return text && *text ? writer_add(writer, text, strlen(text) + 1, 1) : 0;
 }
 
-void writer_stamp(Writer *writer, Link *stamp)
+/* If the word is older than this write, notes what it holds, and gives true. */
+static bool note_old_value(Writer *writer, const void *word, bool is_link, uint64_t value)
 {
-    if (!link_load(stamp))
-        link_store(stamp, writer->used);
+    Ref ref = ref_of(&writer->view, word);
+    if (ref >= writer->undo.used)
+        return false;
+    VEC_PUSH(&writer->undo.arena, &writer->undo.overwritten, {ref, is_link, value});
+    return true;
 }
 
-void writer_push(Link *head, Ref record, Ref *next)
+void writer_store_link(Writer *writer, Link *head, Ref record)
 {
-    *next = link_load(head);
+    if (note_old_value(writer, head, true, link_load(head)))
+        writer->undo.was_followable = true;
     link_store(head, record);
+}
+
+void writer_store_word(Writer *writer, Word *word, uint64_t bits)
+{
+    note_old_value(writer, word, false, word_load(word));
+    word_store(word, bits);
+}
+
+/* A reader only compares a stamp with its own end, and never follows it. */
+void writer_stamp(Writer *writer, Link *stamp)
+{
+    if (link_load(stamp))
+        return;
+    note_old_value(writer, stamp, true, 0);
+    link_store(stamp, writer->used);
+}
+
+void writer_push(Writer *writer, Link *head, Ref record, Ref *next)
+{
+    assert(!writer_has_sealed(writer, record));
+    *next = link_load(head);
+    writer_store_link(writer, head, record);
 }
 
 void writer_chain(Chain *chain, Ref record, Ref *next)
@@ -188,81 +260,6 @@ void writer_chain(Chain *chain, Ref record, Ref *next)
 
 void writer_push_node(Writer *writer, Link *head, Ref target)
 {
-    link_store(head, WRITER_ADD(Node, writer, link_load(head), target));
-}
-
-static void table_store(Writer *writer, const Table *table, uint64_t bits)
-{
-    Word *slots = EDIT(Word, writer, table->slots);
-    uint32_t slot = slot_for_hash((uint32_t)(bits >> 32), table->capacity);
-    while (word_load(&slots[slot]))
-        slot = slot_after(slot, table->capacity);
-    word_store(&slots[slot], bits);
-}
-
-/* Never more than three quarters full. As in objc4, the first batch sizes the name table at 4/3 of its classes. */
-void table_reserve(Writer *writer, Table *table, size_t more)
-{
-    size_t capacity = ((table->count + more) * 4 + 2) / 3;
-    if (capacity <= table->capacity)
-        return;
-    if (capacity < (size_t)table->capacity * 2)
-        capacity = (size_t)table->capacity * 2;
-    Table grown = {writer_alloc(writer, capacity * sizeof(Word), alignof(Word)), (uint32_t)capacity, table->count};
-    for (uint32_t i = 0; i < table->capacity; i++) {
-        uint64_t bits = word_load(EDIT(Word, writer, table->slots) + i);
-        if (bits)
-            table_store(writer, &grown, bits);
-    }
-    *table = grown;
-}
-
-static Ref table_insert(Writer *writer, Table *table, uint32_t hash, Ref record)
-{
-    table_reserve(writer, table, 1);
-    table_store(writer, table, (uint64_t)hash << 32 | record);
-    table->count++;
-    return record;
-}
-
-static Ref find_or_add_text(Writer *writer, Table *table, size_t offset, size_t alignment, Bytes bytes, uint32_t hash)
-{
-    Ref ref = table_find_text(&writer->view, table, offset, bytes, hash);
-    if (ref)
-        return ref;
-    ref = writer_alloc(writer, offset + bytes.size + 1, alignment);
-    memcpy(EDIT(char, writer, ref + offset), bytes.data, bytes.size);
-    return table_insert(writer, table, hash, ref);
-}
-
-Ref table_intern(Writer *writer, Table *table, const char *text)
-{
-    return table_intern_hashed(writer, table, bytes_of(text), hash_of_text(&writer->view, bytes_of(text)));
-}
-
-Ref table_intern_hashed(Writer *writer, Table *table, Bytes text, uint32_t hash)
-{
-    return find_or_add_text(writer, table, 0, 1, text, hash);
-}
-
-Ref table_name(Writer *writer, Table *table, const char *text)
-{
-    return find_or_add_text(writer, table, offsetof(Name, text), alignof(Name), bytes_of(text),
-                            hash_of_text(&writer->view, bytes_of(text)));
-}
-
-Ref table_adopt_name(Writer *writer, Table *table, const char *text, Ref prepared)
-{
-    uint32_t hash = hash_of_text(&writer->view, bytes_of(text));
-    if (!prepared || table_find_text(&writer->view, table, offsetof(Name, text), bytes_of(text), hash))
-        return table_name(writer, table, text);
-    return table_insert(writer, table, hash, prepared);
-}
-
-Bucket *table_bucket(Writer *writer, Table *table, uint32_t a, uint32_t b)
-{
-    Ref ref = ref_of(&writer->view, table_find_bucket(&writer->view, table, a, b));
-    if (!ref)
-        ref = table_insert(writer, table, hash_of_pair(&writer->view, a, b), WRITER_ADD(Bucket, writer, {a, b}));
-    return EDIT(Bucket, writer, ref);
+    Ref node = WRITER_ADD(Node, writer, link_load(head), target);
+    writer_store_link(writer, head, node);
 }

@@ -1,0 +1,6 @@
+/* The memory that objcd gives its loaders: a sealed memfd, whose read-only descriptor it can pass to any reader. */
+#pragma once
+
+#include "segment_memory.h"
+
+extern const SegmentHost SEALED_SEGMENTS;
