@@ -132,13 +132,17 @@ const Command COMMAND_TABLES = {
     .run = run_tables,
 };
 
+/* Scripts read this, so it keeps Swift's stored names, and has no column for the display name. */
 static void print_dump_row(Context *context, Value row, void *state)
 {
     (void)state;
     for (uint32_t i = 0; i < row.count; i++) {
+        if (text_equal(row.fields[i].name, "display_name"))
+            continue;
         if (i)
             print_tab();
-        print_text(STYLE_PLAIN, format_value(context->scratch, row.fields[i].value, ","));
+        const char *text = format_value(context->scratch, row.fields[i].value, ",");
+        print_escaped(STYLE_PLAIN, text_escape(context->scratch, text));
     }
     print_newline();
 }
