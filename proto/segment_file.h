@@ -2,8 +2,8 @@
 #pragma once
 
 #include "errors.h"
-#include "segment.h"
 #include "os.h"
+#include "segment.h"
 
 /* Returns a read-only descriptor. The mapping is the only way that there will ever be to write to the memory. */
 int sealed_memory_create(const char *name, size_t size, Mapping *mapping, Error *error);

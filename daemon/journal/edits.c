@@ -2,7 +2,6 @@
 #include "edits.h"
 
 #include "codec.h"
-#include "sealed_segments.h"
 
 #include <assert.h>
 

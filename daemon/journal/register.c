@@ -179,8 +179,9 @@ static void warn_of_skipped_changes(Write *write, PackTexts *warnings)
         map_add_number(write->arena, &known, skipped->sequence);
     VEC_EACH (skipped, &write->replayed->skipped)
         if (map_add_number(write->arena, &known, skipped->sequence))
-            VEC_PUSH(write->arena, warnings,
-                     arena_printf(write->arena, "a stored change no longer applies, and is skipped: %s", skipped->reason));
+            VEC_PUSH(
+                write->arena, warnings,
+                arena_printf(write->arena, "a stored change no longer applies, and is skipped: %s", skipped->reason));
 }
 
 /* Of the linked images. */

@@ -1,8 +1,6 @@
 /* Joins the loader's need for memory to the memfds of proto/segment_file.h. */
 #include "sealed_segments.h"
 
-#include "segment_file.h"
-
 #include <unistd.h>
 
 static int create_sealed(size_t size, Segment *segment, Error *error)

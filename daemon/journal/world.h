@@ -10,6 +10,7 @@
 #pragma once
 
 #include "loader.h"
+#include "sealed_segments.h"
 #include "value.h"
 
 typedef struct {

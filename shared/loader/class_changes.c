@@ -155,7 +155,8 @@ static bool has_ivar(const ChangeStep *step, const Class *cls, const char *name)
     return false;
 }
 
-/* Unless it is given, it is as a compiler would choose: the largest power of two that divides the size, up to a word. */
+/* Unless it is given, it is as a compiler would choose: the largest power of two that divides the size, up to a word.
+ */
 static uint64_t ivar_alignment(const ChangeStep *step)
 {
     if (step->change->has_alignment)
@@ -188,7 +189,8 @@ int change_add_ivar(const ChangeStep *step)
 
     Ref ivar = WRITER_ADD(Ivar, step->writer, intern_text(step, name), intern_text(step, step->change->types),
                           (uint32_t)offset, (uint32_t)size);
-    push_dynamic_body(step, (Body){.owner = target.cls, .ivars = {ivar, 1}, .instance_size = (uint32_t)(offset + size)});
+    push_dynamic_body(step,
+                      (Body){.owner = target.cls, .ivars = {ivar, 1}, .instance_size = (uint32_t)(offset + size)});
     step->result->offset = (uint32_t)offset;
     step->result->is_provisional = has_unknown_size(step, cls);
     return 0;

@@ -49,7 +49,7 @@ typedef struct {
     int (*fetch)(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error);
     void *context;
 
-    unsigned traced;  /* a bit for each Trace */
+    unsigned traced;   /* a bit for each Trace */
     Map traced_images; /* the keys of the images whose steps are traced */
 
     /* What it gives back. It also sets `skipped` in each operation that it passes over. */

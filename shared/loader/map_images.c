@@ -104,7 +104,8 @@ void remove_named_class(Loader *loader, Ref cls)
     Ref heir = AT(Node, VIEW(loader), losers.items[0])->target;
     edit_new_class(loader, heir)->flags &= ~(uint32_t)CLASS_DUPLICATE;
     for (uint32_t i = 1; i < losers.count; i++)
-        writer_push_node(writer, &EDIT(Class, writer, heir)->duplicates, AT(Node, VIEW(loader), losers.items[i])->target);
+        writer_push_node(writer, &EDIT(Class, writer, heir)->duplicates,
+                         AT(Node, VIEW(loader), losers.items[i])->target);
 
     RefList filled = {0};
     fill_future_class(loader, heir, loader_class_name(loader, heir), &filled);

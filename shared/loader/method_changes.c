@@ -58,9 +58,9 @@ static void set_implementation(const ChangeStep *step, Definition entry, Impleme
     Writer *writer = step->writer;
     const MethodList *list = entry.list;
     Bucket *bucket = table_bucket(writer, &DRAFT(step->loader)->changes, ref_of(step->view, list), entry.index);
-    Ref change = WRITER_ADD(Change, writer, .list = ref_of(step->view, implementation.original.list),
-                            .index = implementation.original.index, .exchanged = exchanged,
-                            .value = implementation.address);
+    Ref change =
+        WRITER_ADD(Change, writer, .list = ref_of(step->view, implementation.original.list),
+                   .index = implementation.original.index, .exchanged = exchanged, .value = implementation.address);
     writer_push(writer, &bucket->head, change, &EDIT(Change, writer, change)->next);
 
     /* objc4 gives the class its class_rw_ext_t here. An empty Body records that. */

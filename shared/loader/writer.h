@@ -40,10 +40,10 @@ typedef struct Writer {
     Snapshot view; /* of everything written so far, through `draft` */
     Commit draft;  /* the next Commit */
     Ref used;
-    Ref populated;     /* the pages below this have been asked for */
-    Ref sealed;        /* the end of the last Commit: what lies below may be visible. 0 before the first */
-    size_t wasted;     /* bytes of undone writes that could not be used again */
-    size_t room;       /* `used` may not pass this */
+    Ref populated; /* the pages below this have been asked for */
+    Ref sealed;    /* the end of the last Commit: what lies below may be visible. 0 before the first */
+    size_t wasted; /* bytes of undone writes that could not be used again */
+    size_t room;   /* `used` may not pass this */
     WriterUndo undo;
     struct WriterExit *exit; /* of writer_run() */
 } Writer;

@@ -4,6 +4,7 @@
  * TSan misses races between two mappings of one memfd, so the threads read through the writer's own mapping. Their
  * pacing uses relaxed atomics, which order nothing: only the segment's own atomics can make the run clean.
  */
+#include "segment_file.h"
 #include "test_world.h"
 
 #include <pthread.h>
