@@ -318,6 +318,8 @@ static int check_registration(const Request *request, bool temporary)
         return error_set(error, ERROR_DENIED,
                          "objcd scans files only for its own user; send a pack, which objcctl and objcd-scan make");
     int r = check_paths(paths, "paths", error);
+    if (r == 0)
+        r = check_paths(value_get_list(arguments, "dsym"), "dsym", error);
     return r < 0 || (r = check_paths(value_get_list(arguments, "search"), "search", error)) < 0 ? r : true;
 }
 

@@ -126,8 +126,8 @@ int connection_register_pack(Connection *connection, Arena *arena, const char *w
     if (pack.size > LIMIT_PACK_BYTES)
         return error_set(error, ERROR_LIMIT, "the pack is over the limit of %" PRIu64 " MiB", LIMIT_PACK_BYTES / MIB);
     /* The search has happened, and objcd would refuse its folders if they were relative. */
-    Value given =
-        MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL});
+    Value given = MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL},
+                         {"dsym", NIL});
     return connection_call(connection, arena, "register", value_merge(arena, options, given), result, error);
 }
 
