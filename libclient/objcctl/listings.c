@@ -149,6 +149,9 @@ static void print_dump_row(Context *context, Value row, void *state)
 
 static int run_dump(Context *context)
 {
+    /* Only this table needs the code of a file to be read. */
+    if (text_equal(value_get_text(context->arguments, "table"), "refs"))
+        context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"refs", value_bool(true)}));
     return context_query(context, &(QueryRun){&QUESTION_DUMP, .print = print_dump_row});
 }
 
@@ -162,9 +165,10 @@ const Command COMMAND_DUMP = {
     "unattached: class, side, categories\n"
     "ivars: class, ivar, offset, size\n"
     "conforms: class, protocol\n"
-    "properties: class, side, name, attributes, image",
+    "properties: class, side, name, attributes, image\n"
+    "refs: kind, name, image, address, function",
     "dump methods",
-    {{"table", ARGUMENT_TEXT, "TABLE", .choices = "classes methods loads unattached ivars conforms properties"}},
+    {{"table", ARGUMENT_TEXT, "TABLE", .choices = "classes methods loads unattached ivars conforms properties refs"}},
     .shared_options = OPTIONS_QUERY,
     .run = run_dump,
 };

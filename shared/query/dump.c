@@ -1,4 +1,6 @@
-/* The seven flat tables. Each row has the table's columns, in order. */
+/* The question `dump`: flat tables, for scripts. The fields of a row are its table's columns, in order. */
+#include "check/finding.h"
+#include "code/refs.h"
 #include "map.h"
 #include "protocols.h"
 #include "query.h"
@@ -7,6 +9,7 @@
 
 #include <inttypes.h>
 
+/* The class whose rows are being made. */
 typedef struct {
     Query *query;
     const Snapshot *world;
@@ -25,6 +28,7 @@ static void dump_class(const Dump *dump)
                       {"state", value_text(class_state(dump->world, dump->cls))}));
 }
 
+/* The winner, and then the code of each method that it shadows. */
 static void dump_method(const Dump *dump, int side, Ref selector)
 {
     const Snapshot *world = dump->world;
@@ -52,6 +56,7 @@ static void dump_method(const Dump *dump, int side, Ref selector)
                                    {"shadowed", value_list(shadowed)}));
 }
 
+/* Every selector that the class answers, inherited ones too, in search order. */
 static void dump_methods(const Dump *dump)
 {
     const Snapshot *world = dump->world;
@@ -99,6 +104,7 @@ static void dump_conforms(const Dump *dump)
         query_emit(dump->query, MAP_OF({"class", dump->label}, {"protocol", value_text(*name)}));
 }
 
+/* Where several bodies have a property of one name, the newest counts. */
 static void dump_properties(const Dump *dump)
 {
     const Snapshot *world = dump->world;
@@ -118,7 +124,7 @@ static void dump_properties(const Dump *dump)
     }
 }
 
-static void dump_loads(Query *query)
+static int dump_loads(Query *query)
 {
     const Snapshot *world = query->world;
     RefList loads = CHAIN_IN_ORDER(Load, query->arena, world, world->commit->loads.head);
@@ -131,8 +137,10 @@ static void dump_loads(Query *query)
                                      {"image", value_text(definition_image_label(world, method))},
                                      {"address", value_address(load->address)}));
     }
+    return 0;
 }
 
+/* A Swift stub receives no message, but categories can wait for it. */
 static void add_stubs_with_categories(Query *query, RefList *classes)
 {
     RefList nodes = CHAIN_IN_ORDER(Node, query->arena, query->world, query->world->commit->unattachedCategories.head);
@@ -143,44 +151,63 @@ static void add_stubs_with_categories(Query *query, RefList *classes)
     }
 }
 
-static int query_dump(Query *query)
+/* A class that was dropped for its missing superclass. */
+static void add_ignored_classes(Query *query, RefList *classes)
 {
-    static const struct {
-        const char *name;
-        void (*visit)(const Dump *dump);
-    } tables[] = {{"classes", dump_class}, {"methods", dump_methods},   {"unattached", dump_unattached},
-                  {"ivars", dump_ivars},   {"conforms", dump_conforms}, {"properties", dump_properties}};
-    const char *name = value_get_text(query->arguments, "table");
-    if (text_equal(name, "loads")) {
-        dump_loads(query);
-        return 0;
-    }
-    void (*visit)(const Dump *dump) = NULL;
-    for (size_t i = 0; i < COUNT_OF(tables); i++)
-        if (text_equal(name, tables[i].name))
-            visit = tables[i].visit;
-    if (!visit)
-        return error_set(query->error, ERROR_INVALID,
-                         "no table %s; there are classes, methods, loads, unattached, ivars, conforms and properties",
-                         name);
-    RefList classes = snapshot_classes(query->arena, query->world);
-    if (visit == dump_unattached)
-        add_stubs_with_categories(query, &classes);
-    if (visit == dump_class) {
-        RefList ignored = CHAIN_IN_ORDER(Class, query->arena, query->world, query->world->commit->ignored.head);
-        VEC_EACH (cls, &ignored)
-            VEC_PUSH(query->arena, &classes, *cls);
-    }
+    RefList ignored = CHAIN_IN_ORDER(Class, query->arena, query->world, query->world->commit->ignored.head);
+    VEC_EACH (cls, &ignored)
+        VEC_PUSH(query->arena, classes, *cls);
+}
+
+/* Most tables are made class by class, and have `visit`. The others have `make`. */
+typedef struct {
+    const char *name;
+    void (*visit)(const Dump *dump);
+    void (*add_classes)(Query *query, RefList *classes); /* beyond those that can receive messages; or NULL */
+    int (*make)(Query *query);
+} DumpTable;
+
+static const DumpTable TABLES[] = {
+    {"classes", dump_class, add_ignored_classes},
+    {"methods", dump_methods},
+    {"loads", .make = dump_loads},
+    {"unattached", dump_unattached, add_stubs_with_categories},
+    {"ivars", dump_ivars},
+    {"conforms", dump_conforms},
+    {"properties", dump_properties},
+    {"refs", .make = refs_dump},
+};
+
+static int dump_table(Query *query, const DumpTable *table)
+{
+    if (table->make)
+        return table->make(query);
+    const Snapshot *world = query->world;
+    RefList classes = snapshot_classes(query->arena, world);
+    if (table->add_classes)
+        table->add_classes(query, &classes);
     for (uint32_t i = 0; i < classes.count && !query->stopped; i++) {
         arena_reset(query->per_item);
-        const Class *cls = AT(Class, query->world, classes.items[i]);
-        visit(&(Dump){query, query->world, cls, value_text(class_label(query->per_item, query->world, cls)),
-                      query->per_item});
+        const Class *cls = AT(Class, world, classes.items[i]);
+        Value label = value_text(class_label(query->per_item, world, cls));
+        table->visit(&(Dump){query, world, cls, label, query->per_item});
     }
     return 0;
 }
 
+static int answer_dump(Query *query)
+{
+    const char *name = value_get_text(query->arguments, "table");
+    TextBuilder names = {0};
+    for (uint32_t i = 0; i < COUNT_OF(TABLES); i++) {
+        if (text_equal(name, TABLES[i].name))
+            return dump_table(query, &TABLES[i]);
+        series_add(query->arena, &names, i, COUNT_OF(TABLES), TABLES[i].name);
+    }
+    return error_set(query->error, ERROR_INVALID, "no table %s; there are %s", name, text_of(&names));
+}
+
 const Question QUESTION_DUMP = {
-    {"dump", "One of the seven flat tables", {WORLD_PARAM, {"table", PARAM_TEXT}}, {PAGING_OPTIONS}},
-    query_dump,
+    {"dump", "One of the flat tables", {WORLD_PARAM, {"table", PARAM_TEXT}}, {PAGING_OPTIONS}},
+    answer_dump,
 };

@@ -13,7 +13,7 @@ typedef struct Origin {
 } Origin;
 
 typedef struct {
-    Image *image;
+    MappedImage *image;
     Map origins; /* by origin_key() */
     VEC(const Origin *) noted;
     Map unnamed; /* symbols, by the address of an initializer or stub; UNNAMED until one is seen */
@@ -58,7 +58,7 @@ static bool can_pull_in_member(const MachO *macho, Symbol symbol)
 
 static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *member)
 {
-    Image *image = annotator->image;
+    MappedImage *image = annotator->image;
     image->guard->subject = macho->name;
     for (uint32_t i = 0; i < macho->symbol_count; i++) {
         Symbol symbol = macho_symbol(macho, i);
@@ -98,7 +98,7 @@ static Origin *take_origin(Annotator *annotator, const Origin *method)
 
 static void set_origins(Annotator *annotator, const PackBody *body, const char *class, const char *stored_name)
 {
-    Image *image = annotator->image;
+    MappedImage *image = annotator->image;
     Origin wanted = {.class = {class, strlen(class)}, .category = {stored_name, strlen(stored_name)}};
     for (int side = 0; side < 2; side++)
         for (uint32_t i = 0; i < body->methods[side].count; i++) {
@@ -118,7 +118,7 @@ static void set_origins(Annotator *annotator, const PackBody *body, const char *
 /* The symbols that no category took are of categories that the linker merged into their class. */
 static void set_origins_in_classes(Annotator *annotator)
 {
-    Image *image = annotator->image;
+    MappedImage *image = annotator->image;
     Map merged_into = {0};
     VEC_EACH (origin, &annotator->noted)
         if (!(*origin)->taken)
@@ -142,7 +142,7 @@ static const char *target_name(const PackImage *pack, PackLink link)
     return pack_string(pack, pack->classes.items[pack_link_index(link)].name);
 }
 
-static void name_from_symbols(Image *image)
+static void name_from_symbols(MappedImage *image)
 {
     PackImage *pack = &image->pack;
     Annotator annotator = {image};
@@ -190,7 +190,7 @@ static uint32_t boundary_after(const Addresses *boundaries, uint64_t address, ui
     return low;
 }
 
-static const Section *section_at(Image *image, const MachO *macho, uint64_t address)
+static const Section *section_at(MappedImage *image, const MachO *macho, uint64_t address)
 {
     guard_spend(image->guard, macho->sections.count);
     VEC_EACH (section, &macho->sections)
@@ -199,7 +199,7 @@ static const Section *section_at(Image *image, const MachO *macho, uint64_t addr
     return NULL;
 }
 
-static void measure_methods(Image *image, const MachO *macho)
+static void measure_methods(MappedImage *image, const MachO *macho)
 {
     uint64_t mask = macho->cpu == CPU_ARM ? ~UINT64_C(1) : UINT64_MAX; /* the Thumb bit */
     Addresses starts = {0};
@@ -226,7 +226,7 @@ static void measure_methods(Image *image, const MachO *macho)
     }
 }
 
-void metadata_annotate(Image *image)
+void metadata_annotate(MappedImage *image)
 {
     name_from_symbols(image);
     if (image->pack.kind != PACK_KIND_OBJECTS)
