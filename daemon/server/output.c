@@ -2,6 +2,7 @@
 #include "connection.h"
 
 #include "log.h"
+#include "segment_file.h"
 
 #include <errno.h>
 #include <linux/sockios.h>

@@ -127,10 +127,9 @@ int server_open(Server *server, Error *error)
         return error_set(error, ERROR_SYSTEM, "cannot start the event loop: %s", uv_strerror(r));
     pins_open(&server->pins, &server->loop);
 
-    Path path;
     if ((r = server->lifeline_fd = lifeline_create(&server->lifeline, error)) < 0 ||
-        (r = path_format(&path, error, "%s/store.db", server->startup->state_dir.text)) < 0 ||
-        (r = store_open(path.text, &server->store, error)) < 0 || (r = worlds_restore(server, error)) < 0)
+        (r = store_open(server->startup->state_dir.text, &server->store, error)) < 0 ||
+        (r = worlds_restore(server, error)) < 0)
         return r;
 
     for (size_t i = 0; i < COUNT_OF(signals); i++) {

@@ -58,13 +58,14 @@ static int read_operations(void *context, Arena *arena, EditList *operations, Er
     int r = hosted->stored.id ? store_read_operations(hosted->store, arena, &hosted->stored, &stored, error) : 0;
     VEC_EACH (operation, &stored)
         VEC_PUSH(arena, operations, {operation->sequence, operation->body});
-    return r;
+    return r == STORE_DAMAGED ? -ERROR_STORE : r;
 }
 
 static int read_blob(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error)
 {
     const Hosted *hosted = context;
-    return store_read_blob(hosted->store, arena, hosted->stored.owner, digest, blob, error);
+    int r = store_read_blob(hosted->store, arena, hosted->stored.owner, digest, blob, error);
+    return r == STORE_DAMAGED ? -ERROR_STORE : r;
 }
 
 static bool is_default(const WorldName *name)
@@ -250,10 +251,10 @@ static int restore_all(void *context)
 {
     const Restoration *restoration = context;
     Server *server = restoration->server;
-    StoredWorldList worlds = {0};
-    int r = store_read_worlds(server->store, &server->request, &worlds, restoration->error);
+    ListedWorlds worlds = {0};
+    int r = store_list_worlds(server->store, &server->request, &worlds, restoration->error);
     for (uint32_t i = 0; r == 0 && i < worlds.count; i++)
-        r = restore_world(server, &worlds.items[i], restoration->error);
+        r = restore_world(server, &worlds.items[i].world, restoration->error);
     return r;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     int (*prepare)(WriteJob *task);
     bool makes_world;  /* if there is none of that name */
     bool moves_images; /* its events are about images, and not about the request itself */
+    bool frees_space;  /* it must work on a full disk */
 } WriteKind;
 
 struct WriteJob {
@@ -76,26 +77,36 @@ static int read_pack(WriteJob *task)
     return r;
 }
 
+static void store_changes(Store *store, const StoredWorld *world, void *context)
+{
+    const WriteJob *task = context;
+    VEC_EACH (blob, &task->write.blobs)
+        store_put_blob(store, world->owner, blob->digest, blob->data);
+    VEC_EACH (edit, &task->write.edits)
+        store_put_operation(store, world, (StoredOperation){edit->sequence, edit->body}, edit->digests);
+    if (task->deleted)
+        store_delete_world(store, world);
+}
+
 static int commit(WriteJob *task, Store *store)
 {
-    const uint64_t *limits = task->job.server->quotas->limit;
-    const Write *write = &task->write;
-    store_begin(store);
-    store_put_world(store, &task->stored);
-    VEC_EACH (blob, &write->blobs)
-        store_put_blob(store, task->stored.owner, blob->digest, blob->data);
-    VEC_EACH (edit, &write->edits)
-        store_put_operation(store, &task->stored, (StoredOperation){edit->sequence, edit->body}, edit->digests);
-    if (task->deleted)
-        store_delete_world(store, &task->stored);
+    const Quotas *quotas = task->job.server->quotas;
     /* A temporary world's store is in memory, so it counts as its segment does. */
     bool temporary = is_temporary(task);
-    int r = store_commit(store, task->stored.owner, &task->stored_bytes,
-                         temporary ? task->byte_limit : limits[QUOTA_STORED_BYTES], &task->job.error);
-    task->committed = r == 0;
+    Transaction transaction = {.world = task->stored,
+                               .make_changes = store_changes,
+                               .context = task,
+                               .frees_space = task->kind->frees_space,
+                               .limit = temporary ? task->byte_limit : quotas->limit[QUOTA_STORED_BYTES]};
+    int r = store_commit(store, &transaction, &task->job.error);
     if (r == -ERROR_LIMIT)
-        quota_refuse(task->job.server->quotas, temporary ? QUOTA_SEGMENT_BYTES : QUOTA_STORED_BYTES, &task->job.error);
-    return r;
+        return quota_refuse(quotas, temporary ? QUOTA_SEGMENT_BYTES : QUOTA_STORED_BYTES, &task->job.error);
+    if (r < 0)
+        return r;
+    task->committed = true;
+    task->stored = transaction.world;
+    task->stored_bytes = transaction.usage;
+    return 0;
 }
 
 /* Has the journal work out a request's edits. A write with edits is a new generation. */
@@ -369,13 +380,13 @@ int serve_register(Request *request)
 
 int serve_unregister(Request *request)
 {
-    static const WriteKind kind = {prepare_unregister, .moves_images = true};
+    static const WriteKind kind = {prepare_unregister, .moves_images = true, .frees_space = true};
     return serve_plain_write(request, &kind);
 }
 
 int serve_drop(Request *request)
 {
-    static const WriteKind kind = {prepare_drop, .moves_images = true};
+    static const WriteKind kind = {prepare_drop, .moves_images = true, .frees_space = true};
     return serve_plain_write(request, &kind);
 }
 

@@ -1,21 +1,113 @@
-#include "database.h"
+/* Opens a store and reads from it. Nothing leaves here before it has been checked against its checksum or digest. */
+#include "store_state.h"
 
 #include "hash.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-static void wait_for_early_start(Store *store)
+uint64_t stored_operation_checksum(StoredOperation operation)
 {
-    if (store->early.pack)
-        pthread_join(store->early.thread, NULL);
-    store->early.pack = NULL;
+    return XXH3_64bits_withSeed(operation.body.data, operation.body.size, operation.sequence);
 }
 
-static Bytes column_bytes(Arena *arena, sqlite3_stmt *row, int column)
+int store_result(Store *store, Error *error)
+{
+    bool damaged = database_failed_with(&store->database, FAILURE_DAMAGE);
+    int r = database_result(&store->database, error);
+    if (damaged)
+        return error_set(error, ERROR_STORE, "%s; " STORE_DAMAGE_ADVICE, error->message);
+    return r;
+}
+
+static int open_parts(Store *store, const char *folder, Error *error)
+{
+    char path[PATH_MAX + sizeof "/store.db"];
+    if (folder) {
+        snprintf(path, sizeof path, "%s/store.db", folder);
+        store->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        if (store->folder < 0)
+            return error_set_errno(error, ERROR_STORE, "cannot open %s", folder);
+    }
+    database_open(&store->database, folder ? path : NULL);
+    if (!database_has_failed(&store->database)) {
+        room_open(&store->room, &store->database, store->folder);
+        receipts_open(&store->receipts, &store->database, store->folder, folder);
+    }
+    return store_result(store, error);
+}
+
+int store_open(const char *folder, Store **opened, Error *error)
+{
+    Store *store = malloc(sizeof *store);
+    if (!store)
+        return error_set(error, ERROR_SYSTEM, "out of memory");
+    *store = (Store){PTHREAD_MUTEX_INITIALIZER, .folder = -1, .room = ROOM_CLOSED, .receipts = RECEIPTS_CLOSED};
+    int r = open_parts(store, folder, error);
+    if (r < 0) {
+        store_close(store);
+        return r;
+    }
+    *opened = store;
+    return 0;
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    database_close(&store->database);
+    room_close(&store->room);
+    receipts_close(&store->receipts);
+    if (store->folder >= 0)
+        close(store->folder);
+    free(store);
+}
+
+const char *store_lost_writes(const Store *store)
+{
+    return receipts_loss(&store->receipts);
+}
+
+/* One read of rows into an arena. Each kind of read uses the fields that it needs. */
+typedef struct {
+    Database *database;
+    Arena *arena;
+    const StoredWorld *world;
+    const char *digest;
+    void *result;
+} Reading;
+
+/* Runs a read under the lock, which is given up even if the arena runs out. */
+static int read_locked(Store *store, int (*read_rows)(void *reading), Reading reading, Error *error)
+{
+    Database *database = &store->database;
+    reading.database = database;
+    pthread_mutex_lock(&store->lock);
+    int r = arena_run(reading.arena, read_rows, &reading, error);
+    if (r < 0)
+        database_reset_statements(database);
+    bool damaged = database_failed_with(database, FAILURE_DAMAGE);
+    if (database_has_failed(database))
+        r = database_result(database, error);
+    pthread_mutex_unlock(&store->lock);
+    return damaged ? STORE_DAMAGED : r;
+}
+
+static Bytes column_view(sqlite3_stmt *row, int column)
 {
     const void *data = sqlite3_column_blob(row, column);
-    size_t size = (size_t)sqlite3_column_bytes(row, column);
-    return (Bytes){arena_copy(arena, data, size), size};
+    return (Bytes){data, (size_t)sqlite3_column_bytes(row, column)};
+}
+
+static Bytes column_copy(Arena *arena, sqlite3_stmt *row, int column)
+{
+    Bytes view = column_view(row, column);
+    return (Bytes){arena_copy(arena, view.data, view.size), view.size};
 }
 
 static uint64_t column_number(sqlite3_stmt *row, int column)
@@ -23,192 +115,164 @@ static uint64_t column_number(sqlite3_stmt *row, int column)
     return (uint64_t)sqlite3_column_int64(row, column);
 }
 
-static Value id_of(const StoredWorld *world)
+/*
+ * Checks a world's operations, and adds them to `result` unless that is NULL. They are found through an index, and the
+ * join makes sure that each entry of it leads to a row of this world.
+ */
+static int read_operations(void *context)
 {
-    return value_number((uint64_t)world->id);
-}
-
-/* It covers the sequence number too, since the order of the operations decides the answers. */
-static uint64_t checksum_of(StoredOperation operation)
-{
-    return XXH3_64bits_withSeed(operation.body.data, operation.body.size, operation.sequence);
-}
-
-int store_read_worlds(Store *store, Arena *arena, StoredWorldList *worlds, Error *error)
-{
-    sqlite3_stmt *row = database_start(store, "SELECT id, owner, name, generation, shared FROM worlds", NULL, 0);
-    while (database_step(store, row))
-        VEC_PUSH(arena, worlds,
-                 {sqlite3_column_int64(row, 0), (uint32_t)column_number(row, 1), column_bytes(arena, row, 2).data,
-                  column_number(row, 3), column_number(row, 4) == 1});
-    return database_result(store, error);
+    const Reading *reading = context;
+    StoredOperationList *operations = reading->result;
+    sqlite3_stmt *row = SQL_ROWS(reading->database,
+                                 "SELECT entry.sequence, row.checksum, row.body, +row.world = entry.world"
+                                 " FROM operations AS entry LEFT JOIN operations AS row ON row.rowid = entry.rowid"
+                                 " WHERE entry.world = ? ORDER BY entry.sequence",
+                                 stored_world_id(reading->world));
+    while (database_step(reading->database, row)) {
+        StoredOperation operation = {column_number(row, 0), column_view(row, 2)};
+        if (stored_operation_checksum(operation) != column_number(row, 1))
+            database_report_damage(reading->database, "operation %" PRIu64 " does not match its checksum",
+                                   operation.sequence);
+        else if (!column_number(row, 3))
+            database_report_damage(reading->database, "operation %" PRIu64 " names another world", operation.sequence);
+        else if (operations)
+            VEC_PUSH(reading->arena, operations, {operation.sequence, column_copy(reading->arena, row, 2)});
+    }
+    return 0;
 }
 
 int store_read_operations(Store *store, Arena *arena, const StoredWorld *world, StoredOperationList *operations,
                           Error *error)
 {
-    wait_for_early_start(store);
-    sqlite3_stmt *row = SQL_ROWS(
-        store, "SELECT sequence, checksum, body FROM operations WHERE world = ? ORDER BY sequence", id_of(world));
-    while (database_step(store, row)) {
-        StoredOperation operation = {column_number(row, 0), column_bytes(arena, row, 2)};
-        if (checksum_of(operation) != column_number(row, 1))
-            database_report_damage(
-                store, arena_printf(arena, "operation %" PRIu64 " does not match its checksum", operation.sequence));
-        VEC_PUSH(arena, operations, operation);
+    return read_locked(store, read_operations, (Reading){.arena = arena, world, .result = operations}, error);
+}
+
+/* Moves the database's failure to a world, if it is damage. */
+static void blame_world(const Reading *reading, ListedWorld *listed)
+{
+    if (!database_failed_with(reading->database, FAILURE_DAMAGE))
+        return;
+    listed->damage = arena_strdup(reading->arena, reading->database->failure.message);
+    database_forget_failure(reading->database);
+}
+
+/* An operation that the index has lost would be passed over in silence, so this looks from the table's side. */
+static void find_unindexed_operations(const Reading *reading, ListedWorlds *worlds)
+{
+    Database *database = reading->database;
+    VEC(int64_t) ids = {0};
+    sqlite3_stmt *row = database_start(database,
+                                       "SELECT world FROM operations AS row NOT INDEXED WHERE NOT EXISTS (SELECT 1 FROM"
+                                       " operations WHERE world = row.world AND sequence = row.sequence)",
+                                       NULL, 0);
+    while (database_step(database, row))
+        VEC_PUSH(reading->arena, &ids, sqlite3_column_int64(row, 0));
+    bool any_is_damaged = false;
+    VEC_EACH (listed, worlds)
+        any_is_damaged |= listed->damage != NULL;
+    /* The search stumbles over a row that cannot be read at all, whose world is known already. */
+    if (any_is_damaged && database_failed_with(database, FAILURE_DAMAGE))
+        database_forget_failure(database);
+
+    VEC_EACH (id, &ids)
+        VEC_EACH (listed, worlds)
+            if (listed->world.id == *id && !listed->damage) {
+                database_report_damage(database, "an operation is missing from its index");
+                blame_world(reading, listed);
+            }
+}
+
+static int list_worlds(void *context)
+{
+    const Reading *reading = context;
+    Database *database = reading->database;
+    ListedWorlds *worlds = reading->result;
+    sqlite3_stmt *row = database_start(database, "SELECT id, owner, name, generation, shared FROM worlds", NULL, 0);
+    while (database_step(database, row)) {
+        StoredWorld world = {.id = sqlite3_column_int64(row, 0),
+                             .owner = (uint32_t)column_number(row, 1),
+                             .name = column_copy(reading->arena, row, 2).data,
+                             .generation = column_number(row, 3),
+                             .shared = column_number(row, 4) == 1};
+        VEC_PUSH(reading->arena, worlds, {world});
     }
-    return database_result(store, error);
+    for (uint32_t i = 0; i < worlds->count && !database_has_failed(database); i++) {
+        read_operations(&(Reading){database, reading->arena, &worlds->items[i].world});
+        blame_world(reading, &worlds->items[i]);
+    }
+    if (!database_has_failed(database))
+        find_unindexed_operations(reading, worlds);
+    return 0;
+}
+
+int store_list_worlds(Store *store, Arena *arena, ListedWorlds *worlds, Error *error)
+{
+    int r = read_locked(store, list_worlds, (Reading){.arena = arena, .result = worlds}, error);
+    if (r == STORE_DAMAGED)
+        return error_set(error, ERROR_STORE, "%s; " STORE_DAMAGE_ADVICE, error->message);
+    return r;
+}
+
+/* Reads straight into the arena. A SELECT of the value would put it together in a buffer of SQLite's first. */
+static int read_blob(void *context)
+{
+    const Reading *reading = context;
+    Database *database = reading->database;
+    Value owner = value_number(reading->world->owner);
+    int64_t id = store_find_blob(database, reading->world->owner, reading->digest);
+    int64_t size = SQL(database, "SELECT length(data) FROM blobs WHERE id = ? AND owner = ? AND typeof(data) = 'blob'",
+                       value_number((uint64_t)id), owner);
+    if (!size)
+        database_report_damage(database, "blob %s is missing", reading->digest);
+    if (database_has_failed(database))
+        return 0;
+
+    char *data = arena_reserve(reading->arena, (size_t)size, 1);
+    sqlite3_blob *handle = NULL;
+    database_check(database, sqlite3_blob_open(database->db, "main", "blobs", "data", id, false, &handle));
+    if (handle)
+        database_check(database, sqlite3_blob_read(handle, data, (int)size, 0));
+    sqlite3_blob_close(handle);
+    *(Bytes *)reading->result = (Bytes){data, (size_t)size};
+    return 0;
 }
 
 int store_read_blob(Store *store, Arena *arena, uint32_t owner, const char *digest, Bytes *blob, Error *error)
 {
     *blob = (Bytes){0};
-    wait_for_early_start(store);
-    sqlite3_stmt *row = SQL_ROWS(store, "SELECT data FROM blobs WHERE owner = ? AND digest = ?", value_number(owner),
-                                 value_text(digest));
-    while (database_step(store, row))
-        *blob = column_bytes(arena, row, 0);
-    if (!blob->data || !text_equal(pack_digest(arena, *blob), digest))
-        database_report_damage(
-            store, arena_printf(arena, "blob %s %s", digest, blob->data ? "does not match its digest" : "is missing"));
-    return database_result(store, error);
+    StoredWorld any_of_owner = {.owner = owner};
+    int r = read_locked(store, read_blob, (Reading){.arena = arena, &any_of_owner, digest, blob}, error);
+    if (r != 0 || text_equal(pack_digest(arena, *blob), digest))
+        return r;
+    error_format(error, ERROR_STORE, "%s is damaged (blob %s does not match its digest)", store->database.name, digest);
+    return STORE_DAMAGED;
 }
 
-static uint64_t usage_of(Store *store, uint32_t owner)
+int64_t store_find_blob(Database *database, uint32_t owner, const char *digest)
 {
-    return (uint64_t)SQL(store, "SELECT bytes FROM users WHERE owner = ?", value_number(owner));
+    return SQL(database, "SELECT id FROM blobs WHERE owner = ? AND digest = ?", value_number(owner),
+               value_text(digest));
+}
+
+int store_count_operations(Store *store, const StoredWorld *world, uint64_t *count, Error *error)
+{
+    pthread_mutex_lock(&store->lock);
+    *count = (uint64_t)SQL(&store->database, "SELECT count(*) FROM operations WHERE world = ?", stored_world_id(world));
+    int r = store_result(store, error);
+    pthread_mutex_unlock(&store->lock);
+    return r;
+}
+
+uint64_t store_usage_of(Store *store, uint32_t owner)
+{
+    return (uint64_t)SQL(&store->database, "SELECT bytes FROM users WHERE owner = ?", value_number(owner));
 }
 
 int store_read_usage(Store *store, uint32_t owner, uint64_t *bytes, Error *error)
 {
-    *bytes = usage_of(store, owner);
-    return database_result(store, error);
-}
-
-static void begin(Store *store)
-{
-    store->growth = 0;
-    SQL_PLAIN(store, "BEGIN IMMEDIATE");
-}
-
-void store_begin(Store *store)
-{
-    wait_for_early_start(store);
-    if (sqlite3_get_autocommit(store->db))
-        begin(store);
-}
-
-static void *put_pack(void *context)
-{
-    Store *store = context;
-    const Pack *pack = store->early.pack;
-    begin(store);
-    for (uint32_t i = 0; i < pack->images.count; i++)
-        store_put_blob(store, store->early.owner, pack->digests.items[i], pack->images.items[i]);
-    if (store->growth)
-        database_sync_so_far(store);
-    return NULL;
-}
-
-void store_begin_early(Store *store, uint32_t owner, const Pack *pack)
-{
-    enum { WORTH_A_THREAD = 512 * 1024 };
-    size_t bytes = 0;
-    VEC_EACH (image, &pack->images)
-        bytes += image->size;
-    /* Only one process of a pack is registered, so the others' images would be written in vain. */
-    if (bytes < WORTH_A_THREAD || pack->processes.count > 1)
-        return;
-    store->early.owner = owner;
-    store->early.pack = pack;
-    if (pthread_create(&store->early.thread, NULL, put_pack, store) != 0)
-        store->early.pack = NULL;
-}
-
-void store_abandon(Store *store)
-{
-    Error ignored;
-    wait_for_early_start(store);
-    database_result(store, &ignored);
-    database_roll_back(store);
-}
-
-void store_put_world(Store *store, StoredWorld *world)
-{
-    if (world->id)
-        SQL(store, "UPDATE worlds SET generation = ?, shared = ? WHERE id = ?", value_number(world->generation),
-            value_bool(world->shared), id_of(world));
-    else
-        world->id = SQL(store, "INSERT INTO worlds (owner, name, generation, shared) VALUES (?, ?, ?, ?) RETURNING id",
-                        value_number(world->owner), value_bytes((Bytes){world->name, strlen(world->name)}),
-                        value_number(world->generation), value_bool(world->shared));
-}
-
-void store_delete_world(Store *store, const StoredWorld *world)
-{
-    SQL(store, "DELETE FROM worlds WHERE id = ?", id_of(world));
-}
-
-static int64_t find_blob(Store *store, uint32_t owner, const char *digest)
-{
-    return SQL(store, "SELECT id FROM blobs WHERE owner = ? AND digest = ?", value_number(owner), value_text(digest));
-}
-
-void store_put_blob(Store *store, uint32_t owner, const char *digest, Bytes blob)
-{
-    if (find_blob(store, owner, digest))
-        return;
-    SQL(store, "INSERT INTO blobs (owner, digest, data) VALUES (?, ?, ?)", value_number(owner), value_text(digest),
-        value_bytes(blob));
-    SQL_PLAIN(store, "INSERT OR IGNORE INTO doubtful VALUES (last_insert_rowid())");
-    store->growth += (int64_t)blob.size;
-}
-
-void store_put_operation(Store *store, const StoredWorld *world, StoredOperation operation, PackTexts digests)
-{
-    Value id = id_of(world), sequence = value_number(operation.sequence);
-    int64_t old = SQL(store, "SELECT length(body) FROM operations WHERE world = ? AND sequence = ?", id, sequence);
-    store->growth += (int64_t)operation.body.size - old;
-    if (old) {
-        SQL(store, "DELETE FROM operations WHERE world = ? AND sequence = ?", id, sequence);
-        SQL(store, "DELETE FROM uses WHERE world = ? AND sequence = ?", id, sequence);
-    }
-    if (!operation.body.data)
-        return;
-    SQL(store, "INSERT INTO operations VALUES (?, ?, ?, ?)", id, sequence, value_number(checksum_of(operation)),
-        value_bytes(operation.body));
-    VEC_EACH (digest, &digests) {
-        int64_t blob = find_blob(store, world->owner, *digest);
-        if (!blob)
-            database_report_damage(store, "a blob that an operation names is missing");
-        SQL(store, "INSERT OR IGNORE INTO uses VALUES (?, ?, ?)", id, sequence, value_number((uint64_t)blob));
-    }
-}
-
-static void delete_unused_blobs(Store *store)
-{
-    SQL_PLAIN(store, "DELETE FROM doubtful WHERE EXISTS (SELECT 1 FROM uses WHERE uses.blob = doubtful.blob)");
-    store->growth -= SQL_PLAIN(store, "SELECT sum(length(data)) FROM blobs WHERE id IN doubtful");
-    SQL_PLAIN(store, "DELETE FROM blobs WHERE id IN doubtful");
-    SQL_PLAIN(store, "DELETE FROM doubtful");
-}
-
-int store_commit(Store *store, uint32_t owner, uint64_t *bytes, uint64_t limit, Error *error)
-{
-    delete_unused_blobs(store);
-    uint64_t usage = usage_of(store, owner) + (uint64_t)store->growth;
-    if (!store->failure.code && store->growth > 0 && usage > limit)
-        error_format(&store->failure, ERROR_LIMIT,
-                     "over the limit stored_bytes, which leaves %" PRIu64 "; drop a world, or raise the limit", limit);
-    SQL(store, "INSERT OR REPLACE INTO users VALUES (?, ?)", value_number(owner), value_number(usage));
-    database_check_place(store);
-    SQL_PLAIN(store, "COMMIT");
-    if (store->failure.code) {
-        database_roll_back(store);
-        return database_result(store, error);
-    }
-    store->written = true;
-    store->freed -= store->growth;
-    *bytes = usage;
-    return 0;
+    pthread_mutex_lock(&store->lock);
+    *bytes = store_usage_of(store, owner);
+    int r = store_result(store, error);
+    pthread_mutex_unlock(&store->lock);
+    return r;
 }

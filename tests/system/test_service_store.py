@@ -132,7 +132,7 @@ def patch(old, new):
         (lambda daemon: os.truncate(daemon.state / "store.db", 30000), "damaged"),
         (lambda daemon: edit(daemon, "DELETE FROM blobs"), "is missing"),
         (lambda daemon: edit(daemon, "PRAGMA application_id = 7"), "not objcd's"),
-        (lambda daemon: edit(daemon, "PRAGMA user_version = 2"), "newer release"),
+        (lambda daemon: edit(daemon, "PRAGMA user_version = 3"), "newer release"),
     ],
 )
 def test_a_store_that_cannot_be_trusted_is_named_and_left_alone(daemon, damage, cause):
