@@ -24,6 +24,7 @@ typedef struct {
     PackRole role;
     uint32_t image;     /* an index into Pack.images */
     PackTexts resolved; /* for each of its libraries, the key that the run paths lead to, or ""; may be cut short */
+    Bytes search;       /* an encoded SearchRecord (search_record.h), or no data */
 } PackPlacement;
 
 /* What one launch would load. */

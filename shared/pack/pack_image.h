@@ -34,7 +34,14 @@ static inline uint32_t pack_link_index(PackLink link)
     return (link >> 1) - 1;
 }
 
-enum { PACK_LIBRARY_WEAK = 1, PACK_LIBRARY_REEXPORT = 2, PACK_LIBRARY_UPWARD = 4 };
+/* The segment's Library has these same flags, and uses 8 for one of its own. */
+enum {
+    PACK_LIBRARY_WEAK = 1,
+    PACK_LIBRARY_REEXPORT = 2,
+    PACK_LIBRARY_UPWARD = 4,
+    PACK_LIBRARY_DELAY_INIT = 16, /* it must be there, but this link does not make it run or show it to the runtime */
+    PACK_LIBRARY_LAZY = 32,       /* LC_LAZY_LOAD_DYLIB, which dyld skips */
+};
 
 /* In load-command order: ordinal n is libraries[n - 1]. */
 typedef struct {

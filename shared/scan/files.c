@@ -1,11 +1,14 @@
+/* The nodes of the tree of files: making them, following paths through them, and reading their content. */
 #include "files.h"
 
 #include "bounds.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/mman.h>
@@ -26,8 +29,14 @@ File *file_new_disk(Arena *arena)
 File *file_new_stream(Arena *arena, const char *name, Bytes content)
 {
     File *file = ARENA_NEW(arena, File);
-    *file = (File){.name = text_leaf(name), .key = name, .given = name, .sniffed = true, .format = format_of(content)};
-    file->content = (Bytes){content.data ? content.data : "", content.size};
+    *file = (File){
+        .name = text_leaf(name),
+        .key = name,
+        .given = name,
+        .sniffed = true,
+        .format = format_of(content),
+        .content = {content.data ? content.data : "", content.size},
+    };
     return file;
 }
 
@@ -38,6 +47,7 @@ static const char *join(Arena *arena, const char *folder, const char *name)
 
 File *file_add(Arena *arena, File *folder, const char *name, FileType type)
 {
+    assert(folder->type == FILE_FOLDER);
     File *file = ARENA_NEW(arena, File);
     *file = (File){.key = join(arena, folder->key, name), .parent = folder, .type = type};
     file->name = text_leaf(file->key);
@@ -60,46 +70,109 @@ static FileType type_of(mode_t mode)
 static File *child_of(Arena *arena, File *folder, const char *name)
 {
     File *child = map_get(&folder->children_by_name, name).pointer;
-    struct stat status;
-    if (child || !folder->on_disk || folder->listed || lstat(join(arena, folder->key, name), &status) < 0)
+    if (child || !folder->on_disk || folder->listed)
         return child;
+    struct stat status;
+    if (lstat(join(arena, folder->key, name), &status) < 0)
+        return NULL;
     return file_add(arena, folder, name, type_of(status.st_mode));
+}
+
+static File *child_in_any_case(Arena *arena, File *folder, const char *name)
+{
+    Error ignored;
+    if (file_list(arena, folder, &ignored) < 0)
+        return NULL;
+    VEC_EACH (child, &folder->children)
+        if (strcasecmp((*child)->name, name) == 0)
+            return *child;
+    return NULL;
 }
 
 static const char *link_of(Arena *arena, File *file)
 {
+    if (file->link || !file->on_disk)
+        return file->link;
     char target[PATH_MAX];
-    ssize_t length;
-    if (!file->link && file->on_disk && (length = readlink(file->key, target, sizeof target)) > 0)
+    ssize_t length = readlink(file->key, target, sizeof target);
+    if (length > 0)
         file->link = arena_copy(arena, target, (size_t)length);
     return file->link;
 }
 
-static File *walk(Arena *arena, File *file, const char *path, int *links_left)
+/* The following of one path, and of the links on its way. */
+typedef struct {
+    Arena *arena;
+    File *root; /* what stands for "/", or NULL for the disk's own */
+    bool any_case;
+    int links_left;
+} Walk;
+
+/* NULL in an archive, which has no place on the disk that an absolute path could start from. */
+static File *root_of(const Walk *walk, File *file)
 {
-    if (!path || (path[0] == '/' && !file->on_disk))
-        return NULL;
-    while (path[0] == '/' && file->parent)
+    if (walk->root || !file->on_disk)
+        return walk->root;
+    while (file->parent)
         file = file->parent;
-    for (size_t length; file && *(path += strspn(path, "/")); path += length) {
+    return file;
+}
+
+static File *step(const Walk *walk, File *folder, const char *name)
+{
+    if (text_equal(name, "."))
+        return folder;
+    if (text_equal(name, "..")) {
+        bool is_root = folder == walk->root || (folder->on_disk && !folder->parent);
+        return is_root ? folder : folder->parent;
+    }
+    File *child = child_of(walk->arena, folder, name);
+    if (!child && walk->any_case)
+        child = child_in_any_case(walk->arena, folder, name);
+    return child;
+}
+
+static File *follow(Walk *walk, File *file, const char *path)
+{
+    if (!file || !path)
+        return NULL;
+    if (path[0] == '/')
+        file = root_of(walk, file);
+    path += strspn(path, "/");
+    while (file && *path) {
         char name[PATH_MAX];
-        if (file->type != FILE_FOLDER || (length = strcspn(path, "/")) >= sizeof name)
+        size_t length = strcspn(path, "/");
+        if (file->type != FILE_FOLDER || length >= sizeof name)
             return NULL;
-        *(char *)mempcpy(name, path, length) = '\0';
-        if (text_equal(name, ".."))
-            file = file->parent || !file->on_disk ? file->parent : file;
-        else if (!text_equal(name, "."))
-            file = child_of(arena, file, name);
-        if (file && file->type == FILE_LINK)
-            file = (*links_left)-- > 0 ? walk(arena, file->parent, link_of(arena, file), links_left) : NULL;
+        memcpy(name, path, length);
+        name[length] = '\0';
+        path += length;
+        path += strspn(path, "/");
+
+        file = step(walk, file, name);
+        if (file && file->type == FILE_LINK) {
+            if (walk->links_left == 0)
+                return NULL;
+            walk->links_left--;
+            file = follow(walk, file->parent, link_of(walk->arena, file));
+        }
     }
     return file;
 }
 
 File *file_find(Arena *arena, File *folder, const char *path)
 {
-    int links_left = MOST_LINKS;
-    return folder ? walk(arena, folder, path, &links_left) : NULL;
+    return follow(&(Walk){arena, .links_left = MOST_LINKS}, folder, path);
+}
+
+File *file_find_in_any_case(Arena *arena, File *folder, const char *path)
+{
+    return follow(&(Walk){arena, .any_case = true, .links_left = MOST_LINKS}, folder, path);
+}
+
+File *file_find_in_root(Arena *arena, File *root, File *folder, const char *path)
+{
+    return follow(&(Walk){arena, root, .links_left = MOST_LINKS}, folder, path);
 }
 
 bool file_is_litter(const char *name)
@@ -117,26 +190,33 @@ static int cannot_read(const char *name, Error *error)
     return error_set_errno(error, ERROR_INPUT, "cannot read %s", name);
 }
 
+static int read_folder(Arena *arena, File *folder, Error *error)
+{
+    const char *shown = file_shown(arena, folder);
+    DIR *stream = opendir(folder->key);
+    if (!stream)
+        return cannot_read(shown, error);
+    for (const struct dirent *entry = readdir(stream); entry; entry = readdir(stream)) {
+        const char *name = entry->d_name;
+        if (text_equal(name, ".") || text_equal(name, "..") || file_is_litter(name))
+            continue;
+        /* Most file systems tell the type here, which spares a stat of each of an app's assets. */
+        if (entry->d_type != DT_UNKNOWN && !map_get(&folder->children_by_name, name).pointer)
+            file_add(arena, folder, name, type_of(DTTOIF(entry->d_type)));
+        else
+            child_of(arena, folder, name);
+    }
+    closedir(stream);
+    return 0;
+}
+
 int file_list(Arena *arena, File *folder, Error *error)
 {
     if (folder->listed)
         return 0;
-    if (folder->on_disk) {
-        const char *shown = file_shown(arena, folder);
-        DIR *stream = opendir(folder->key);
-        if (!stream)
-            return cannot_read(shown, error);
-        for (const struct dirent *entry; (entry = readdir(stream));) {
-            const char *name = entry->d_name;
-            if (text_equal(name, ".") || text_equal(name, "..") || file_is_litter(name))
-                continue;
-            if (entry->d_type != DT_UNKNOWN && !map_get(&folder->children_by_name, name).pointer)
-                file_add(arena, folder, name, type_of(DTTOIF(entry->d_type)));
-            else
-                child_of(arena, folder, name);
-        }
-        closedir(stream);
-    }
+    int r = folder->on_disk ? read_folder(arena, folder, error) : 0;
+    if (r < 0)
+        return r;
     folder->listed = true;
     VEC_SORT(&folder->children, compare_names);
     return 0;
@@ -148,21 +228,39 @@ static int map_descriptor(int fd, const char *name, Bytes *content, Error *error
     if (fstat(fd, &status) < 0)
         return cannot_read(name, error);
     *content = (Bytes){"", (size_t)status.st_size};
-    if (content->size && (content->data = mmap(NULL, content->size, PROT_READ, MAP_PRIVATE, fd, 0)) == MAP_FAILED)
-        return errno != ENOMEM
-                   ? cannot_read(name, error)
-                   : error_set(error, ERROR_LIMIT, "%s needs more than the scanner's limit of %d GiB of memory", name,
-                               (int)(LIMIT_SCANNER_MEMORY / GIB));
-    return 0;
+    if (!content->size)
+        return 0;
+    content->data = mmap(NULL, content->size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (content->data != MAP_FAILED)
+        return 0;
+    if (errno == ENOMEM)
+        return error_set(error, ERROR_LIMIT, "%s needs more than the scanner's limit of %d GiB of memory", name,
+                         (int)(LIMIT_SCANNER_MEMORY / GIB));
+    return cannot_read(name, error);
+}
+
+/* Whoever made the pipe may have made it non-blocking, as Node does. */
+static ssize_t read_waiting(int fd, void *buffer, size_t size)
+{
+    for (;;) {
+        ssize_t count = read(fd, buffer, size);
+        if (count >= 0 || (errno != EAGAIN && errno != EINTR))
+            return count;
+        if (poll(&(struct pollfd){fd, POLLIN}, 1, -1) < 0 && errno != EINTR)
+            return -1;
+    }
 }
 
 static int read_pipe(Arena *arena, int fd, const char *name, Bytes *content, Error *error)
 {
     TextBuilder bytes = {0};
     char block[64 * KIB];
-    for (ssize_t size; (size = read(fd, block, sizeof block));) {
+    for (;;) {
+        ssize_t size = read_waiting(fd, block, sizeof block);
         if (size < 0)
             return cannot_read(name, error);
+        if (size == 0)
+            break;
         if (bytes.count + (uint64_t)size > LIMIT_PIPE_BYTES)
             return error_set(error, ERROR_LIMIT, "%s is over the limit of %d GiB for a pipe; save it as a file", name,
                              (int)(LIMIT_PIPE_BYTES / GIB));
@@ -227,7 +325,8 @@ Format file_format(File *file)
 
 int file_load(Arena *arena, File *file, Bytes *content, Error *error)
 {
-    const char *shown = file_in_hand = file_shown(arena, file);
+    const char *shown = file_shown(arena, file);
+    file_in_hand = shown;
     *content = file->content;
     if (content->data)
         return 0;
@@ -258,6 +357,27 @@ const char *file_shown(Arena *arena, const File *file)
         return file->key;
     const char *rest = file->key + strlen(named->key);
     return join(arena, named->given, rest + (rest[0] == '/'));
+}
+
+static bool is_within(const File *file, const File *folder)
+{
+    while (file && file != folder)
+        file = file->parent;
+    return file;
+}
+
+const char *file_path_from(Arena *arena, const File *folder, const File *file)
+{
+    TextBuilder path = {0};
+    for (; !is_within(file, folder); folder = folder->parent) {
+        assert(folder->parent);
+        text_add_item(arena, &path, "/", "..");
+    }
+    const char *rest = file->key + strlen(folder->key);
+    rest += strspn(rest, "/");
+    if (*rest)
+        text_add_item(arena, &path, "/", rest);
+    return text_of(&path);
 }
 
 bool file_has_extension(const File *file, const char *extension)

@@ -16,9 +16,11 @@ typedef struct File {
     const char *given;   /* how the user wrote it, if they did */
     struct File *parent; /* NULL for the top of a tree, and for a stream */
     FileType type;
-    bool on_disk, listed, sniffed;
+    bool on_disk;
+    bool listed;  /* `children` has them all */
+    bool sniffed; /* `format` is known */
     Format format;
-    const char *link;
+    const char *link; /* a link's target, once it has been read */
     Files children;
     Map children_by_name;
     Bytes content;          /* null unless it is in memory */
@@ -26,16 +28,23 @@ typedef struct File {
     uint64_t entry;         /* its position there */
 } File;
 
+/* The node of "/". */
 File *file_new_disk(Arena *arena);
+/* A file that is in memory and in no folder, such as what came through a pipe. */
 File *file_new_stream(Arena *arena, const char *name, Bytes content);
 /* Adds a child that must not exist yet. */
 File *file_add(Arena *arena, File *folder, const char *name, FileType type);
 /* Opens what the user named: a file, a folder or a pipe. */
 int file_open_given(Arena *arena, File *disk, const char *path, File **file, Error *error);
+/* Reads it whole, as a stream. The descriptor stays open. */
 int file_open_descriptor(Arena *arena, int fd, const char *name, File **file, Error *error);
 
 /* Follows links. NULL if there is no such file, if `folder` is NULL, or if the path leads out of an archive. */
 File *file_find(Arena *arena, File *folder, const char *path);
+/* As a Mac's disk would: where a name is not there, one that differs only in case will do. */
+File *file_find_in_any_case(Arena *arena, File *folder, const char *path);
+/* As if `root` were "/": an absolute path or link starts there, and ".." stops there. */
+File *file_find_in_root(Arena *arena, File *root, File *folder, const char *path);
 /* Fills folder->children, in name order. Links are not followed, and Finder's litter is left out. */
 int file_list(Arena *arena, File *folder, Error *error);
 bool file_is_litter(const char *name);
@@ -48,6 +57,8 @@ void file_release(const File *file, Bytes content);
 
 /* Its path in the user's own terms, for messages. */
 const char *file_shown(Arena *arena, const File *file);
+/* The path that leads from a folder to a file of the same tree, with as many ".." as it takes. "" for the folder. */
+const char *file_path_from(Arena *arena, const File *folder, const File *file);
 /* In any case: "app" matches Shop.APP. */
 bool file_has_extension(const File *file, const char *extension);
 

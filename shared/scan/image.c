@@ -1,10 +1,20 @@
+/* The memory of a mapped image: finding the bytes at an address, and laying fixups over them. */
 #include "image.h"
 
 #include "bounds.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { BIND_COST = 64 };
+
+/* Region.bound has a bit for the smallest pointer, and so a byte for eight of them. */
+enum { BYTES_PER_BIT = 4, BYTES_PER_BOUND_BYTE = 8 * BYTES_PER_BIT };
+
+static uint8_t bound_bit(uint64_t offset)
+{
+    return (uint8_t)(1U << (offset / BYTES_PER_BIT % 8));
+}
 
 void image_add_region(MappedImage *image, uint64_t address, View content)
 {
@@ -15,7 +25,8 @@ void image_add_region(MappedImage *image, uint64_t address, View content)
 
 static int compare_regions(const void *a, const void *b)
 {
-    uint64_t left = ((const Region *)a)->address, right = ((const Region *)b)->address;
+    uint64_t left = ((const Region *)a)->address;
+    uint64_t right = ((const Region *)b)->address;
     return (left > right) - (left < right);
 }
 
@@ -24,26 +35,43 @@ void image_sort_regions(MappedImage *image)
     VEC_SORT(&image->regions, compare_regions);
     for (uint32_t i = 1; i < image->regions.count; i++) {
         const Region *before = &image->regions.items[i - 1];
-        if (image->regions.items[i].address - before->address < before->content.size)
-            guard_damaged(image->guard, "its segments or sections overlap at 0x%" PRIx64, before[1].address);
+        const Region *region = &image->regions.items[i];
+        if (region->address - before->address < before->content.size)
+            guard_damaged(image->guard, "its segments or sections overlap at 0x%" PRIx64, region->address);
     }
 }
 
 Region *image_find_region(MappedImage *image, uint64_t address)
 {
+    /* An address below the start wraps around to a huge offset, so one comparison tests both ends. */
     if (image->recent && address - image->recent->address < image->recent->content.size)
         return image->recent;
-    for (uint32_t low = 0, high = image->regions.count; low < high;) {
+
+    uint32_t low = 0;
+    uint32_t high = image->regions.count;
+    while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         Region *region = &image->regions.items[middle];
-        if (address < region->address)
+        if (address < region->address) {
             high = middle;
-        else if (address - region->address >= region->content.size)
+        } else if (address - region->address >= region->content.size) {
             low = middle + 1;
-        else
-            return image->recent = region;
+        } else {
+            image->recent = region;
+            return region;
+        }
     }
     return NULL;
+}
+
+bool image_owns(const MappedImage *image, uint64_t address)
+{
+    if (!image->in_cache)
+        return true;
+    VEC_EACH (segment, &image->files.items[0].segments)
+        if (address - segment->address < segment->size)
+            return true;
+    return false;
 }
 
 static Region *region_holding(MappedImage *image, uint64_t address, uint64_t size, const char *what)
@@ -71,7 +99,9 @@ Pointer image_pointer(MappedImage *image, uint64_t address)
     Region *region = region_holding(image, address, image->word_size, "a pointer");
     uint64_t offset = address - region->address;
     Pointer pointer = {view_word(&region->content, offset, image->word_size)};
-    if (region->bound && region->bound[offset / 32] & 1U << offset / 4 % 8)
+    if (region->decode)
+        pointer.address = region->decode(region->format, pointer.address);
+    if (region->bound && region->bound[offset / BYTES_PER_BOUND_BYTE] & bound_bit(offset))
         pointer.import = map_get_number(&image->imports, address).pointer;
     if (pointer.import && !pointer.import->rebased)
         pointer.address = 0;
@@ -80,9 +110,12 @@ Pointer image_pointer(MappedImage *image, uint64_t address)
 
 void image_write(MappedImage *image, uint64_t address, uint64_t value, size_t size)
 {
+    assert(size <= sizeof value);
     Region *region = region_holding(image, address, size, "a fixup");
-    if (!region->copy)
-        region->content.data = region->copy = arena_copy(image->arena, region->content.data, region->content.size);
+    if (!region->copy) {
+        region->copy = arena_copy(image->arena, region->content.data, region->content.size);
+        region->content.data = region->copy;
+    }
     memcpy(region->copy + (address - region->address), &value, size);
 }
 
@@ -92,8 +125,8 @@ void image_bind(MappedImage *image, uint64_t address, const Import *import)
     uint64_t offset = address - region->address;
     guard_spend(image->guard, BIND_COST);
     if (!region->bound)
-        region->bound = arena_alloc(image->arena, region->content.size / 32 + 1, 1);
-    region->bound[offset / 32] |= 1U << offset / 4 % 8;
+        region->bound = arena_alloc(image->arena, region->content.size / BYTES_PER_BOUND_BYTE + 1, 1);
+    region->bound[offset / BYTES_PER_BOUND_BYTE] |= bound_bit(offset);
     map_at_number(image->arena, &image->imports, address)->pointer = (void *)import;
 }
 

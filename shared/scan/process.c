@@ -203,10 +203,10 @@ static int visit(Process *process, Unit *unit, const Chain *parent)
     Units libraries = {0};
     if (!map_add(arena, &process->visited, unit->key))
         return 0;
-    VEC_EACH (name, &unit->description.libraries) {
+    VEC_EACH (link, &unit->description.libraries) {
         Unit *library = NULL;
         const char *key;
-        int r = find_library(process, &chain, *name, &library, &key);
+        int r = find_library(process, &chain, link->name, &library, &key);
         if (r < 0)
             return r;
         VEC_PUSH(arena, &resolved, key);
@@ -251,8 +251,8 @@ int process_follow_libraries(Process *process)
     Map linked = {0};
     int r = 0;
     VEC_EACH (root, &process->roots)
-        VEC_EACH (name, &(*root)->description.libraries)
-            map_add(arena, &linked, text_leaf(*name));
+        VEC_EACH (link, &(*root)->description.libraries)
+            map_add(arena, &linked, text_leaf(link->name));
     /* The executable, then what no other given image links, then the rest: so run paths are handed down. */
     for (int round = 0; round < 3; round++)
         VEC_EACH (root, &process->roots) {
