@@ -1,11 +1,15 @@
-/* The commands for reading what a binary declares: impls and header. */
+/* The commands that search a world by name: impls and find. */
 #include "context.h"
+
+#include <inttypes.h>
 
 static void print_implementation(Context *context, Value row, void *state)
 {
     (void)state;
     Arena *arena = context->scratch;
-    const char *outcome = value_get_text(row, "state"), *hidden_by = value_get_text(row, "hidden_by");
+    const char *outcome = value_get_text(row, "state");
+    const char *hidden_by = value_get_text(row, "hidden_by");
+    const char *since = value_get_text(row, "since");
     print(STYLE_PLAIN, "%s  ", format_field(arena, row, "method"));
     print_text(STYLE_IMAGE, format_image(arena, row));
     print(STYLE_PLAIN, "  %s  ", format_field(arena, row, "address"));
@@ -15,6 +19,8 @@ static void print_implementation(Context *context, Value row, void *state)
         print_text(STYLE_FAINT, "not loaded");
     else
         print_text(STYLE_GOOD, outcome);
+    if (since)
+        print(STYLE_FAINT, ", since %s", since);
     if (value_get_bool(row, "duplicate"))
         print_text(STYLE_WARNING, ", on a duplicate that lost its name");
     print_newline();
@@ -36,45 +42,64 @@ const Command COMMAND_IMPLS = {
     "impls",
     "List who implements a selector",
     "List each method whose selector matches PATTERN, a glob, and say whether it wins on its class or what it loses "
-    "to. Every +load is called. A PATTERN such as '-[UI* set*]' also picks the side and the classes.",
-    "impls total\nimpls '+[* load]'",
+    "to. Every +load is called. A PATTERN such as '-[UI* set*]' also picks the side and the classes, "
+    "and '-[UIView(Debug) *]' the category. The system's own methods are listed for a class that is named in full.",
+    "impls total\nimpls '+[* load]'\nimpls '-[Cart(Debug) *]'",
     {{"pattern", ARGUMENT_TEXT, "PATTERN"}},
     .shared_options = OPTIONS_QUERY,
     .run = run_impls,
 };
 
-static void print_interface(Context *context, Value row, void *state)
+/* What the name belongs to; "" for a class or protocol, which is the name itself. */
+static const char *describe_owner(Arena *arena, Value row)
 {
-    bool *started = state;
-    if (*started)
-        print_newline();
-    *started = true;
-    WordList lines = words_of(context->scratch, value_get_text(row, "text"), "\n");
-    VEC_EACH (line, &lines) {
-        const char *comment = strstr(*line, "//") ?: strchr(*line, '\0');
-        print_escaped(text_starts_with(*line, "@interface") ? STYLE_STRONG : STYLE_PLAIN,
-                      arena_copy(context->scratch, *line, (size_t)(comment - *line)));
-        if (*comment)
-            print_escaped(STYLE_FAINT, comment);
-        print_newline();
-    }
+    const char *kind = value_get_text(row, "kind");
+    uint64_t implementations = value_get_number(row, "implementations");
+    if (text_equal(kind, "class") || text_equal(kind, "protocol"))
+        return "";
+    if (value_get_text(row, "protocol"))
+        return arena_printf(arena, "  declared by %s", format_field(arena, row, "protocol"));
+    if (implementations > 1)
+        return arena_printf(arena, "  of %s and %" PRIu64 " more", format_field(arena, row, "class"),
+                            implementations - 1);
+    if (text_equal(kind, "selector") && !implementations)
+        return "  sent, but no image implements it";
+    return arena_printf(arena, "  of %s", format_field(arena, row, "class"));
 }
 
-static int run_header(Context *context)
+static void print_found(Context *context, Value row, void *state)
 {
-    bool started = false;
-    return context_not_found_is_answer(
-        context, context_query(context, &(QueryRun){&QUESTION_HEADER, .print = print_interface, .state = &started}));
+    (void)state;
+    Arena *arena = context->scratch;
+    print(STYLE_FAINT, "%-10s", format_field(arena, row, "kind"));
+    print_text(STYLE_STRONG, format_field(arena, row, "name"));
+    print_text(STYLE_PLAIN, describe_owner(arena, row));
+    if (value_get_text(row, "image") && value_get_number(row, "implementations") <= 1)
+        print(STYLE_IMAGE, "  %s", format_field(arena, row, "image"));
+    print_newline();
 }
 
-const Command COMMAND_HEADER = {
-    "header",
-    "Print a class and its categories as Objective-C",
-    "Print the @interface of class NAME with its protocols, ivars, properties and methods, then each category with "
-    "its image. For a system class, print the categories on it. The output compiles: a name or type that C cannot "
-    "express is left in a comment.",
-    "header Cart",
-    {{"class", ARGUMENT_TEXT, "NAME"}},
-    .shared_options = OPTIONS_QUERY,
-    .run = run_header,
+static int run_find(Context *context)
+{
+    QueryRun run = {&QUESTION_FIND, .print = print_found};
+    int r = context_query(context, &run);
+    if (r < 0 || run.rows)
+        return r;
+    print_note("no name holds %s", format_value(context->arena, value_get(context->arguments, "words"), " and "));
+    return EXIT_FINDINGS;
+}
+
+const Command COMMAND_FIND = {
+    "find",
+    "Search the names of classes, methods and more",
+    "List the classes, protocols, selectors, properties and ivars whose names hold every WORD, in any case and any "
+    "order. A name that is just those words comes first, then those that have them as whole words. Exit 1 if there is "
+    "none.",
+    "find survey manager\nfind --kind selector -f Shop.ipa pay",
+    {{"words", ARGUMENT_TEXT, "WORD", .flags = ARGUMENT_REPEATS}},
+    {{"kind", ARGUMENT_TEXT, "KIND", "only names of this kind; may be repeated", .flags = ARGUMENT_REPEATS,
+      .choices = "class protocol selector property ivar"},
+     {"limit", ARGUMENT_NUMBER, "N", "only the best N"}},
+    OPTIONS_QUERY,
+    run_find,
 };

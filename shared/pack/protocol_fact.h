@@ -36,3 +36,9 @@ static inline const char *protocol_text(const ProtocolFact *fact, PackString str
 {
     return pack_strings_at(&fact->strings, string);
 }
+
+/* 0 for the instance side and 1 for the class side, as everywhere. */
+static inline int protocol_member_side(const ProtocolMember *member)
+{
+    return member->flags & PROTOCOL_MEMBER_CLASS_SIDE ? 1 : 0;
+}

@@ -4,6 +4,7 @@
 #include "display_names.h"
 #include "protocols.h"
 #include "swift_names.h"
+#include "world_system.h"
 
 #include <strings.h>
 
@@ -47,23 +48,67 @@ static size_t unlikeness(Arena *arena, const char *typed, const char *stored)
     return is_most_of_it && strstr(name, typed) ? PART_OF_IT : UNLIKE;
 }
 
-const char *query_similar_class(Arena *arena, const Snapshot *world, const char *name)
+typedef struct {
+    Arena *arena;
+    const char *typed;
+    const char *best; /* NULL until a name is like enough */
+    size_t least;     /* its unlikeness */
+} Suggestion;
+
+/* Of equally good names the first stays, so the world's own are offered before the system's. */
+static bool consider(Suggestion *suggestion, const char *stored)
 {
-    const Class *best = NULL;
-    size_t least = UNLIKE;
-    RefList classes = snapshot_classes(arena, world);
+    if (!stored || text_equal(stored, suggestion->typed))
+        return false;
+    size_t difference = unlikeness(suggestion->arena, suggestion->typed, stored);
+    if (difference >= suggestion->least)
+        return false;
+    suggestion->best = stored;
+    suggestion->least = difference;
+    return true;
+}
+
+static void consider_classes(Suggestion *suggestion, const Snapshot *world)
+{
+    RefList classes = snapshot_classes(suggestion->arena, world);
     VEC_EACH (ref, &classes) {
         const Class *cls = AT(Class, world, *ref);
-        const char *stored = text_at(world, cls->name);
-        if (text_equal(stored, name))
-            return NULL;
-        size_t difference = stored ? unlikeness(arena, name, stored) : UNLIKE;
-        if (difference < least) {
-            best = cls;
-            least = difference;
-        }
+        if (consider(suggestion, text_at(world, cls->name)))
+            suggestion->best = class_label(suggestion->arena, world, cls);
     }
-    return class_label(arena, world, best);
+    SYSTEM_EACH(number, system_classes(&world->system))
+    {
+        SystemClassInfo cls = system_class(&world->system, number);
+        if (world_sees_library(world, cls.library))
+            consider(suggestion, cls.name);
+    }
+}
+
+static void consider_protocols(Suggestion *suggestion, const Snapshot *world)
+{
+    RefList names = protocol_names(suggestion->arena, world);
+    VEC_EACH (ref, &names)
+        consider(suggestion, AT(Name, world, *ref)->text);
+    SYSTEM_EACH(number, system_protocols(&world->system))
+    consider(suggestion, system_protocol(&world->system, number).name);
+}
+
+static const char *similar_name(Arena *arena, const Snapshot *world, const char *name, unsigned sought)
+{
+    Suggestion suggestion = {arena, name, .least = UNLIKE};
+    if (sought & SOUGHT_CLASS)
+        consider_classes(&suggestion, world);
+    if (sought & SOUGHT_PROTOCOL)
+        consider_protocols(&suggestion, world);
+    return suggestion.best;
+}
+
+const char *query_similar_class(Arena *arena, const Snapshot *world, const char *name)
+{
+    /* A name that several classes display as is not mistyped. */
+    if (class_next_displayed_as(world, bytes_of(name), NULL))
+        return NULL;
+    return similar_name(arena, world, name, SOUGHT_CLASS);
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -101,26 +146,34 @@ void query_warn_of_lookalikes(Query *query, const char *name)
         query_warn(query, warning);
 }
 
+int query_refuse_name(Query *query, const char *name, unsigned sought)
+{
+    static const char *const nouns[] = {NULL, "class", "protocol", "class or protocol"};
+    const Snapshot *world = query->world;
+    const char *lookalikes = sought & SOUGHT_CLASS ? describe_lookalikes(query->arena, world, name) : NULL;
+    if (lookalikes)
+        return error_set(query->error, ERROR_INVALID, "%s", lookalikes);
+
+    const char *advice = "";
+    if (sought == SOUGHT_CLASS && protocol_find(world, bytes_of(name))) {
+        advice = "; it is a protocol, which objcctl header shows";
+    } else {
+        const char *similar = similar_name(query->arena, world, name, sought);
+        if (similar)
+            advice = arena_printf(query->arena, "; did you mean %s?", similar);
+    }
+    return error_set(query->error, ERROR_NOT_FOUND, "no %s %s in this world%s", nouns[sought], name, advice);
+}
+
 int query_find_class(Query *query, const char *name, const Class **cls)
 {
-    const Snapshot *world = query->world;
-    *cls = class_find_any(world, bytes_of(name));
+    *cls = class_find_any(query->world, bytes_of(name));
     if (*cls) {
         query_warn_of_lookalikes(query, name);
         return 0;
     }
-
-    const char *lookalikes = describe_lookalikes(query->arena, world, name);
-    if (lookalikes)
-        return error_set(query->error, ERROR_INVALID, "%s", lookalikes);
-    if (system_class_find(world, bytes_of(name)))
+    if (receiver_find(query->world, bytes_of(name), SIDE_INSTANCE))
         return error_set(query->error, ERROR_NOT_FOUND, "%s is the system's, and no image subclasses or extends it",
                          name);
-    if (protocol_find(world, bytes_of(name)))
-        return error_set(query->error, ERROR_NOT_FOUND,
-                         "no class %s in this world; it is a protocol, which header shows", name);
-    const char *similar = query_similar_class(query->arena, world, name);
-    if (similar)
-        return error_set(query->error, ERROR_NOT_FOUND, "no class %s in this world; did you mean %s?", name, similar);
-    return error_set(query->error, ERROR_NOT_FOUND, "no class %s in this world", name);
+    return query_refuse_name(query, name, SOUGHT_CLASS);
 }

@@ -72,7 +72,7 @@ static Map *index_methods(Arena *arena, const Image *image, const ProtocolFact *
                 .protocol = protocol_text(fact, protocol->name),
                 .image = image,
                 .types = protocol_text(fact, member->types),
-                .side = member->flags & PROTOCOL_MEMBER_CLASS_SIDE ? SIDE_CLASS : SIDE_INSTANCE,
+                .side = protocol_member_side(member),
                 .optional = member->flags & PROTOCOL_MEMBER_OPTIONAL,
             };
             entry->next = chain->pointer;

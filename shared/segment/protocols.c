@@ -3,6 +3,7 @@
 
 #include "map.h"
 #include "swift_names.h"
+#include "table_walk.h"
 
 static const Name *find_by_stored_name(const Snapshot *snapshot, Bytes name)
 {
@@ -17,7 +18,7 @@ static const Name *find_by_display_name(const Snapshot *snapshot, Bytes name)
     const Table *table = &snapshot->commit->protocols;
     Ref oldest = snapshot->end;
     for (uint32_t slot = 0; slot < table->capacity; slot++) {
-        Ref entry = (Ref)word_load(AT(Word, snapshot, table->slots) + slot);
+        Ref entry = table_entry(snapshot, table, slot);
         if (entry && entry < oldest && swift_name_displays_as(AT(Name, snapshot, entry)->text, name))
             oldest = entry;
     }
@@ -36,6 +37,26 @@ const Protocol *protocol_find(const Snapshot *snapshot, Bytes name)
 {
     const Name *entry = protocol_find_name(snapshot, name);
     return entry ? AT(Protocol, snapshot, entry->target) : NULL;
+}
+
+static int compare_refs(const void *left, const void *right)
+{
+    Ref a = *(const Ref *)left;
+    Ref b = *(const Ref *)right;
+    return (a > b) - (a < b);
+}
+
+RefList protocol_names(Arena *arena, const Snapshot *snapshot)
+{
+    const Table *table = &snapshot->commit->protocols;
+    RefList names = {0};
+    for (uint32_t slot = 0; slot < table->capacity; slot++) {
+        Ref entry = table_entry(snapshot, table, slot);
+        if (entry)
+            VEC_PUSH(arena, &names, entry);
+    }
+    VEC_SORT(&names, compare_refs);
+    return names;
 }
 
 static void push_reversed(Arena *arena, const Snapshot *snapshot, RefList *stack, Array names)

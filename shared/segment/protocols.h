@@ -9,5 +9,8 @@ typedef VEC(const char *) NameList;
 const Name *protocol_find_name(const Snapshot *snapshot, Bytes name);
 const Protocol *protocol_find(const Snapshot *snapshot, Bytes name);
 
+/* The Name of each protocol that the runtime keeps, in read order. */
+RefList protocol_names(Arena *arena, const Snapshot *snapshot);
+
 /* What the class and its categories adopt, each followed by its parents; superclasses are not asked. */
 NameList class_conformances(Arena *arena, const Snapshot *snapshot, const Class *cls);

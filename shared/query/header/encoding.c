@@ -1,69 +1,30 @@
+/* A recursive-descent reader of type encodings, as clang writes them for Apple's runtime. */
 #include "encoding.h"
 
-#include "hash.h"
-
+#include <ctype.h>
 #include <stdlib.h>
 
-enum { DEEPEST_TYPE = 32, LONGEST_TAG = 48, MOST_ELEMENTS = 1 << 24 };
+enum { DEEPEST_TYPE = 32, MOST_SCALARS = 1 << 24, WIDEST_BIT_FIELD = 64 };
 
-static const char WORD_CHARACTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$";
+static const char DIGITS[] = "0123456789";
 
 typedef struct {
-    Declarations *declarations;
     Arena *arena;
     const char *at;
     int depth;
-} Reader;
+    bool among_named_fields; /* so a quoted text after @ may be the next field's name */
+} TypeReader;
 
-/* Where a type stands. */
-typedef struct {
-    bool complete;     /* a struct here needs its fields */
-    bool member;       /* it may be a bit-field */
-    bool named_fields; /* a quoted name can follow it */
-    bool pointee;      /* it may be void */
-} Position;
+static Type *read_type(TypeReader *reader);
 
-bool encoding_is_word(const char *text, size_t size)
+static Type *new_type(Arena *arena, TypeKind kind, const char *name)
 {
-    return size && strspn(text, WORD_CHARACTERS) >= size && (*text < '0' || *text > '9');
+    Type *type = ARENA_NEW(arena, Type);
+    *type = (Type){kind, name, .passing = "", .scalar_count = 1};
+    return type;
 }
 
-const char *encoding_identifier(Arena *arena, const char *name)
-{
-    static const char keywords[] =
-        " _Atomic _Bool _Complex asm auto break case char const continue default do double else enum extern float for"
-        " goto if inline int linux long nil register restrict return short signed sizeof static struct switch typedef"
-        " typeof union unix unsigned void volatile while ";
-    if (encoding_is_word(name, strlen(name)))
-        return strstr(keywords, arena_printf(arena, " %s ", name)) ? arena_printf(arena, "%s_", name) : name;
-    /* The hash keeps apart names that differ only in what is left out. */
-    TextBuilder word = {0};
-    for (const char *at = name; *at && word.count < LONGEST_TAG; at += strcspn(at, WORD_CHARACTERS)) {
-        size_t size = strspn(at, WORD_CHARACTERS);
-        text_add_bytes(arena, &word, at, size);
-        text_add(arena, &word, "_");
-        at += size;
-    }
-    return arena_printf(arena, "%s%s%04x", encoding_is_word(text_of(&word), word.count) ? "" : "_", text_of(&word),
-                        (unsigned)(XXH3_64bits(name, strlen(name)) & 0xffff));
-}
-
-const char *declarations_forward(Declarations *declarations, const char *keyword, const char *name)
-{
-    Arena *arena = declarations->arena;
-    const char *identifier = encoding_identifier(arena, name);
-    const char *line = arena_printf(arena, "%s %s;\n", keyword, identifier);
-    if (map_add(arena, &declarations->declared, line))
-        text_add(arena, &declarations->forwards, line);
-    return identifier;
-}
-
-static const char *join(Reader *reader, const char *type, const char *declarator)
-{
-    return arena_printf(reader->arena, "%s%s%s", type, *declarator ? " " : "", declarator);
-}
-
-static bool take(Reader *reader, char wanted)
+static bool take(TypeReader *reader, char wanted)
 {
     if (*reader->at != wanted)
         return false;
@@ -71,135 +32,33 @@ static bool take(Reader *reader, char wanted)
     return true;
 }
 
-static bool read_count(Reader *reader, unsigned long most, unsigned long *count)
+static bool read_count(TypeReader *reader, uint32_t most, uint32_t *count)
 {
-    if (*reader->at < '0' || *reader->at > '9')
+    if (!isdigit((unsigned char)*reader->at))
         return false;
     char *end;
-    *count = strtoul(reader->at, &end, 10);
+    unsigned long number = strtoul(reader->at, &end, 10);
     reader->at = end;
-    return *count <= most;
+    *count = (uint32_t)number;
+    return number <= most;
 }
 
-static char *read_quoted(Reader *reader)
+/* NULL if no quoted text comes next. */
+static char *read_quoted(TypeReader *reader)
 {
-    const char *start = reader->at + 1, *end = *reader->at == '"' ? strchr(start, '"') : NULL;
+    if (*reader->at != '"')
+        return NULL;
+    const char *start = reader->at + 1;
+    const char *end = strchr(start, '"');
     if (!end)
         return NULL;
     reader->at = end + 1;
     return arena_copy(reader->arena, start, (size_t)(end - start));
 }
 
-/* Moves to the first of `ends` that is outside angle brackets, which can hold anything. */
-static bool skip_to(Reader *reader, const char *ends)
-{
-    for (size_t open = 0; *reader->at; reader->at++) {
-        open += *reader->at == '<';
-        open -= open && *reader->at == '>';
-        if (!open && strchr(ends, *reader->at))
-            return true;
-    }
-    return false;
-}
-
-static const char *read_type(Reader *reader, const char *declarator, Position position);
-
-/* @, @?, @?<signature> or @"Class<Protocol><Protocol>". */
-static const char *read_object(Reader *reader, const char *declarator, Position position)
-{
-    if (take(reader, '?')) {
-        if (*reader->at == '<' && !(skip_to(reader, ">") && take(reader, '>')))
-            return NULL;
-        return join(reader, "id /* block */", declarator);
-    }
-    /* Among named fields, the quoted text is the next field's name if a type follows it. */
-    const char *start = reader->at;
-    char *rest = read_quoted(reader);
-    if (!rest || (position.named_fields && !strchr("\"})", *reader->at))) {
-        reader->at = start;
-        return join(reader, "id", declarator);
-    }
-    const char *cls = strsep(&rest, "<");
-    TextBuilder protocols = {0};
-    for (const char *name; (name = strsep(&rest, "<>"));)
-        if (*name)
-            text_add_item(reader->arena, &protocols, ", ",
-                          declarations_forward(reader->declarations, "@protocol", name));
-    const char *adopts = protocols.count ? arena_printf(reader->arena, "<%s>", protocols.items) : "";
-    if (!*cls)
-        return join(reader, arena_printf(reader->arena, "id%s", adopts), declarator);
-    return arena_printf(reader->arena, "%s%s *%s", declarations_forward(reader->declarations, "@class", cls), adopts,
-                        declarator);
-}
-
-static bool read_fields(Reader *reader, char close, bool complete, TextBuilder *fields)
-{
-    Position position = {.complete = complete, .member = true, .named_fields = *reader->at == '"'};
-    Map names = {0};
-    for (unsigned i = 0; !take(reader, close); i++) {
-        const char *name = read_quoted(reader);
-        name = name && *name ? encoding_identifier(reader->arena, name) : NULL;
-        if (!name || !map_add(reader->arena, &names, name))
-            name = arena_printf(reader->arena, "field%u", i);
-        const char *field = read_type(reader, name, position);
-        if (!field)
-            return false;
-        text_add(reader->arena, fields, arena_printf(reader->arena, "%s; ", field));
-    }
-    return true;
-}
-
-/* Stored by value it is spelled out without its tag, which the SDK or another ivar may define too. */
-static const char *read_aggregate(Reader *reader, const char *keyword, char close, const char *declarator,
-                                  Position position)
-{
-    Arena *arena = reader->arena;
-    const char *start = reader->at;
-    if (!skip_to(reader, (char[]){'=', close, '\0'}))
-        return NULL;
-    const char *tag = arena_copy(arena, start, (size_t)(reader->at - start));
-    bool anonymous = text_equal(tag, "?") || !*tag;
-    take(reader, '=');
-    /* Fields that are not shown need nothing declared. */
-    Declarations *declarations = reader->declarations, unused = {arena};
-    TextBuilder fields = {0};
-    reader->declarations = position.complete ? declarations : &unused;
-    bool read = read_fields(reader, close, position.complete, &fields);
-    reader->declarations = declarations;
-    if (!read || (position.complete && !fields.count))
-        return NULL;
-    if (position.complete) {
-        const char *note = anonymous ? "" : arena_printf(arena, "/* %s */ ", encoding_identifier(arena, tag));
-        return join(reader, arena_printf(arena, "%s %s{ %s}", keyword, note, fields.items), declarator);
-    }
-    if (anonymous)
-        tag = arena_printf(arena, "anonymous %s", keyword);
-    return join(reader, arena_printf(arena, "%s %s", keyword, declarations_forward(declarations, keyword, tag)),
-                declarator);
-}
-
-static const char *read_array(Reader *reader, const char *declarator)
-{
-    unsigned long count;
-    if (!read_count(reader, MOST_ELEMENTS, &count))
-        return NULL;
-    const char *element = *declarator == '*' ? arena_printf(reader->arena, "(%s)[%lu]", declarator, count)
-                                             : arena_printf(reader->arena, "%s[%lu]", declarator, count);
-    const char *declaration = read_type(reader, element, (Position){.complete = true});
-    return take(reader, ']') ? declaration : NULL;
-}
-
-static const char *read_bit_field(Reader *reader, const char *declarator)
-{
-    unsigned long width;
-    if (!read_count(reader, 64, &width))
-        return NULL;
-    return arena_printf(reader->arena, "unsigned %s %s : %lu", width > 32 ? "long long" : "int",
-                        width ? declarator : "", width);
-}
-
 static const char *scalar_name(char code)
 {
+    /* clang writes a space for each kind of 16-bit float. */
     static const char *const names[128] = {
         ['c'] = "char",      ['C'] = "unsigned char",
         ['s'] = "short",     ['S'] = "unsigned short",
@@ -210,66 +69,321 @@ static const char *scalar_name(char code)
         ['f'] = "float",     ['d'] = "double",
         ['B'] = "_Bool",     ['D'] = "long double",
         ['#'] = "Class",     [':'] = "SEL",
+        [' '] = "_Float16",
     };
     return (unsigned char)code < COUNT_OF(names) ? names[(unsigned char)code] : NULL;
 }
 
-static const char *read_unqualified(Reader *reader, const char *declarator, Position position)
+static Type *read_complex(TypeReader *reader)
+{
+    char code = *reader->at;
+    if (!scalar_name(code) || strchr("B#:tT", code))
+        return NULL;
+    reader->at++;
+    return new_type(reader->arena, TYPE_SCALAR, arena_printf(reader->arena, "_Complex %s", scalar_name(code)));
+}
+
+/* Reads types up to `close`, each with its name if it has one. */
+static bool read_members(TypeReader *reader, char close, Type *whole)
+{
+    bool outer_fields_are_named = reader->among_named_fields;
+    reader->among_named_fields = *reader->at == '"';
+    while (!take(reader, close)) {
+        const char *start = reader->at;
+        const char *name = read_quoted(reader);
+        Type *member = read_type(reader);
+        if (!member || reader->at == start)
+            return false;
+        member->field_name = name;
+        VEC_PUSH(reader->arena, &whole->members, member);
+    }
+    reader->among_named_fields = outer_fields_are_named;
+    whole->has_members = true;
+    return true;
+}
+
+/* After @?. An extended encoding goes on with <result, the block itself, parameters>. */
+static Type *read_block(TypeReader *reader)
+{
+    Type *block = new_type(reader->arena, TYPE_BLOCK, NULL);
+    if (!take(reader, '<'))
+        return block;
+    if (!read_members(reader, '>', block))
+        return NULL;
+    TypeList all = block->members;
+    block->has_members = all.count >= 2 && all.items[1]->kind == TYPE_BLOCK;
+    if (block->has_members) {
+        block->target = all.items[0];
+        block->members = (TypeList){all.items + 2, all.count - 2};
+    }
+    return block;
+}
+
+/* After @. It may go on with "Class<Protocol><Protocol>", where either part can be missing. */
+static Type *read_object(TypeReader *reader)
+{
+    Type *object = new_type(reader->arena, TYPE_OBJECT, NULL);
+    const char *start = reader->at;
+    char *quoted = read_quoted(reader);
+    /* Among named fields, the quoted text is the next field's name if a type follows it. */
+    if (!quoted || (reader->among_named_fields && !strchr("\"})]", *reader->at))) {
+        reader->at = start;
+        return object;
+    }
+    const char *cls = strsep(&quoted, "<");
+    object->name = *cls ? cls : NULL;
+    while (quoted) {
+        const char *protocol = strsep(&quoted, "<>");
+        if (*protocol)
+            VEC_PUSH(reader->arena, &object->protocols, protocol);
+    }
+    return object;
+}
+
+/* A tag ends at = or at the closing bracket, but not inside a C++ template's arguments or a name's parentheses. */
+static const char *read_tag(TypeReader *reader, char close)
+{
+    const char *start = reader->at;
+    size_t open = 0;
+    for (; *reader->at; reader->at++) {
+        char character = *reader->at;
+        if (!open && (character == '=' || character == close))
+            return arena_copy(reader->arena, start, (size_t)(reader->at - start));
+        if (character == '<' || character == '(')
+            open++;
+        else if (open && (character == '>' || character == ')'))
+            open--;
+    }
+    return NULL;
+}
+
+/* {tag=fields} or (tag=fields). Behind two pointers, clang leaves out the fields and the =. */
+static Type *read_aggregate(TypeReader *reader, TypeKind kind, char close)
+{
+    const char *tag = read_tag(reader, close);
+    if (!tag)
+        return NULL;
+    bool is_anonymous = !*tag || text_equal(tag, "?");
+    Type *aggregate = new_type(reader->arena, kind, is_anonymous ? NULL : tag);
+    if (take(reader, close))
+        return aggregate;
+    take(reader, '=');
+    if (!read_members(reader, close, aggregate))
+        return NULL;
+    VEC_EACH (field, &aggregate->members)
+        aggregate->scalar_count += (*field)->scalar_count;
+    return aggregate;
+}
+
+static Type *read_array(TypeReader *reader)
+{
+    Type *array = new_type(reader->arena, TYPE_ARRAY, NULL);
+    if (!read_count(reader, MOST_SCALARS, &array->count))
+        return NULL;
+    array->target = read_type(reader);
+    if (!array->target || !take(reader, ']'))
+        return NULL;
+    array->scalar_count = array->count * array->target->scalar_count;
+    return array;
+}
+
+static Type *pointer_to(Arena *arena, const Type *target)
+{
+    if (!target)
+        return NULL;
+    Type *pointer = new_type(arena, TYPE_POINTER, NULL);
+    pointer->target = target;
+    return pointer;
+}
+
+static Type *read_unqualified(TypeReader *reader)
 {
     Arena *arena = reader->arena;
     char code = *reader->at;
-    reader->at += code != '\0';
+    /* Where clang wrote nothing, what comes next is whatever follows a type. */
+    if (!code || strchr(",\"])}>", code) || isdigit((unsigned char)code))
+        return new_type(arena, TYPE_UNKNOWN, NULL);
+
+    reader->at++;
     switch (code) {
-    case '@':
-        return read_object(reader, declarator, position);
-    case '*':
-        return arena_printf(arena, "char *%s", declarator);
-    case '^':
-        if (take(reader, '?'))
-            return arena_printf(arena, "void /* function */ *%s", declarator);
-        return read_type(reader, arena_printf(arena, "*%s", declarator),
-                         (Position){.named_fields = position.named_fields, .pointee = true});
-    case '{':
-        return read_aggregate(reader, "struct", '}', declarator, position);
-    case '(':
-        return read_aggregate(reader, "union", ')', declarator, position);
-    case '[':
-        return read_array(reader, declarator);
-    case 'b':
-        return position.member ? read_bit_field(reader, declarator) : NULL;
+    case '?':
+        return new_type(arena, TYPE_UNKNOWN, "function");
     case 'v':
-        return position.pointee ? join(reader, "void", declarator) : NULL;
+        return new_type(arena, TYPE_VOID, "void");
     case 'j':
-        return *reader->at && strchr("fdD", *reader->at)
-                   ? join(reader, arena_printf(arena, "_Complex %s", scalar_name(*reader->at++)), declarator)
-                   : NULL;
+        return read_complex(reader);
+    case '@':
+        return take(reader, '?') ? read_block(reader) : read_object(reader);
+    case '*':
+        return pointer_to(arena, new_type(arena, TYPE_SCALAR, "char"));
+    case '^':
+        return pointer_to(arena, read_type(reader));
+    case '[':
+        return read_array(reader);
+    case '{':
+        return read_aggregate(reader, TYPE_STRUCT, '}');
+    case '(':
+        return read_aggregate(reader, TYPE_UNION, ')');
+    case 'b': {
+        Type *bits = new_type(arena, TYPE_BIT_FIELD, NULL);
+        return read_count(reader, WIDEST_BIT_FIELD, &bits->count) ? bits : NULL;
+    }
     default:
-        return scalar_name(code) ? join(reader, scalar_name(code), declarator) : NULL;
+        return scalar_name(code) ? new_type(arena, TYPE_SCALAR, scalar_name(code)) : NULL;
     }
 }
 
-/* Of the qualifiers only const is shown: the others are for distributed objects, or _Atomic. */
-static const char *read_type(Reader *reader, const char *declarator, Position position)
+static void apply_qualifiers(Arena *arena, Type *type, Bytes qualifiers)
+{
+    static const struct {
+        char code;
+        const char *word;
+    } passings[] = {{'n', "in"}, {'N', "inout"}, {'o', "out"}, {'O', "bycopy"}, {'R', "byref"}, {'V', "oneway"}};
+    type->is_const = memchr(qualifiers.data, 'r', qualifiers.size);
+    type->is_atomic = memchr(qualifiers.data, 'A', qualifiers.size);
+    for (size_t i = 0; i < COUNT_OF(passings); i++)
+        if (memchr(qualifiers.data, passings[i].code, qualifiers.size))
+            type->passing = arena_printf(arena, "%s%s ", type->passing, passings[i].word);
+}
+
+/* The limits keep the recursion shallow, and every type small enough for a compiler to accept. */
+static Type *read_type(TypeReader *reader)
 {
     if (reader->depth == DEEPEST_TYPE)
         return NULL;
-    size_t qualifiers = strspn(reader->at, "rnNoORVA");
-    bool constant = memchr(reader->at, 'r', qualifiers);
-    reader->at += qualifiers;
+    Bytes qualifiers = {reader->at, strspn(reader->at, "rnNoORVA")};
+    reader->at += qualifiers.size;
     reader->depth++;
-    const char *declaration = read_unqualified(reader, declarator, position);
+    Type *type = read_unqualified(reader);
     reader->depth--;
-    if (!declaration || !constant || text_starts_with(declaration, "const "))
-        return declaration;
-    return arena_printf(reader->arena, "const %s", declaration);
+    if (!type || type->scalar_count > MOST_SCALARS)
+        return NULL;
+    apply_qualifiers(reader->arena, type, qualifiers);
+    return type;
 }
 
-const char *encoding_declare(Declarations *declarations, const char **encoding, const char *name, TypeUse use)
+Type *encoding_read_type(Arena *arena, const char **encoding)
 {
-    Reader reader = {declarations, declarations->arena, *encoding};
-    bool stored = use == TYPE_IN_STORAGE;
-    const char *declaration =
-        read_type(&reader, name, (Position){.complete = stored, .member = stored, .pointee = !stored && !*name});
+    TypeReader reader = {arena, *encoding};
+    Type *type = read_type(&reader);
     *encoding = reader.at;
-    return declaration;
+    return type;
+}
+
+/*
+ * A method's encoding is its result, the size of all its arguments, and then each argument's type and offset. Where
+ * clang writes nothing for a type, it still writes the offset, which runs into the one before: in v36@0:816f32, "816"
+ * is _cmd at 8 and a vector at 16. Offsets rise and stay below the size, and that is enough to part them again.
+ */
+typedef struct {
+    Type *type;
+    Bytes digits; /* that follow it */
+} Argument;
+
+typedef VEC(Argument) Arguments;
+typedef VEC(uint32_t) Offsets;
+
+enum { FIRST_PARAMETER = 3 }; /* after the result, self and _cmd */
+enum { MOST_OFFSET_DIGITS = 5, LONGEST_OFFSET_RUN = 64 };
+
+static uint32_t number_of(const char *digits, size_t length)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < length; i++)
+        number = number * 10 + (uint32_t)(digits[i] - '0');
+    return number;
+}
+
+/* Adds the rising offsets, from `least` to below `size`, that the digits spell. The longest first one is tried first.
+ */
+static bool part_offsets(Arena *arena, Bytes digits, uint32_t least, uint32_t size, Offsets *offsets)
+{
+    const char *text = digits.data;
+    if (!digits.size)
+        return true;
+    size_t longest = digits.size < MOST_OFFSET_DIGITS ? digits.size : MOST_OFFSET_DIGITS;
+    for (size_t length = longest; length > 0 && *text != '0'; length--) {
+        uint32_t offset = number_of(text, length);
+        if (offset < least || offset >= size)
+            continue;
+        VEC_PUSH(arena, offsets, offset);
+        if (part_offsets(arena, (Bytes){text + length, digits.size - length}, offset + 1, size, offsets))
+            return true;
+        offsets->count--;
+    }
+    return false;
+}
+
+/* The parameters, with an unknown type in the place of each that has only an offset. None if the offsets make no sense.
+ */
+static TypeList with_unencoded_parameters(Arena *arena, const Arguments *arguments)
+{
+    Bytes size_digits = arguments->items[0].digits;
+    if (size_digits.size > MOST_OFFSET_DIGITS)
+        return (TypeList){0};
+    uint32_t size = number_of(size_digits.data, size_digits.size);
+
+    /* Both lists start with _cmd. */
+    TypeList types = {0};
+    Offsets offsets = {0};
+    for (uint32_t i = FIRST_PARAMETER - 1; i < arguments->count; i++) {
+        Bytes digits = arguments->items[i].digits;
+        if (!digits.size || digits.size > LONGEST_OFFSET_RUN)
+            return (TypeList){0};
+        if (!offsets.count) {
+            /* _cmd is one word in, so its offset has one digit however large the arguments are. */
+            VEC_PUSH(arena, &offsets, number_of(digits.data, 1));
+            digits = (Bytes){(const char *)digits.data + 1, digits.size - 1};
+        }
+        if (!part_offsets(arena, digits, offsets.items[offsets.count - 1], size, &offsets))
+            return (TypeList){0};
+        VEC_PUSH(arena, &types, arguments->items[i].type);
+        while (types.count < offsets.count)
+            VEC_PUSH(arena, &types, NULL);
+    }
+
+    VEC_PUSH(arena, &offsets, size);
+    for (uint32_t i = 0; i < types.count; i++)
+        if (!types.items[i])
+            types.items[i] =
+                new_type(arena, TYPE_UNKNOWN, arena_printf(arena, "%u bytes", offsets.items[i + 1] - offsets.items[i]));
+    return (TypeList){types.items + 1, types.count - 1};
+}
+
+static bool read_arguments(Arena *arena, const char *encoding, Arguments *arguments)
+{
+    while (*encoding) {
+        const char *start = encoding;
+        Type *type = encoding_read_type(arena, &encoding);
+        /* Old compilers put a sign before the offset of an argument that is passed in a register. */
+        encoding += strspn(encoding, "+-");
+        Bytes digits = {encoding, strspn(encoding, DIGITS)};
+        encoding += digits.size;
+        if (!type || encoding == start)
+            return false;
+        VEC_PUSH(arena, arguments, {type, digits});
+    }
+    return true;
+}
+
+bool encoding_read_method(Arena *arena, const char *encoding, const char *selector, MethodTypes *types)
+{
+    Arguments arguments = {0};
+    if (!read_arguments(arena, encoding, &arguments) || arguments.count < FIRST_PARAMETER)
+        return false;
+    const Type *command = arguments.items[FIRST_PARAMETER - 1].type;
+    if (command->kind != TYPE_SCALAR || !text_equal(command->name, "SEL"))
+        return false;
+
+    uint32_t colons = 0;
+    for (const char *at = selector; *at; at++)
+        colons += *at == ':';
+    *types = (MethodTypes){arguments.items[0].type};
+    if (arguments.count - FIRST_PARAMETER < colons) {
+        types->parameters = with_unencoded_parameters(arena, &arguments);
+    } else {
+        for (uint32_t i = FIRST_PARAMETER; i < arguments.count; i++)
+            VEC_PUSH(arena, &types->parameters, arguments.items[i].type);
+    }
+    return types->parameters.count == colons;
 }

@@ -1,29 +1,54 @@
-/* From Objective-C type encodings to C declarations that a compiler accepts, whatever bytes the encoding holds. */
+/*
+ * Reads Objective-C type encodings, such as {CGPoint=dd} or v24@0:8@"NSString"16, into trees. An encoding comes from a
+ * file or a client and can hold any bytes. declaration.h spells the trees in C.
+ */
 #pragma once
 
-#include "map.h"
 #include "text.h"
 
-/* Collects what the declarations need ahead of them. */
-typedef struct {
-    Arena *arena;
-    TextBuilder forwards; /* lines such as "@class Cart;" */
-    Map declared;
-} Declarations;
-
 typedef enum {
-    TYPE_IN_SIGNATURE, /* a struct is named by its tag */
-    TYPE_IN_STORAGE,   /* a struct is spelled out, since an ivar's type must be complete */
-} TypeUse;
+    TYPE_UNKNOWN, /* clang encodes a vector, a _BitInt or a pointer to a member as nothing, and a function as ? */
+    TYPE_VOID,
+    TYPE_SCALAR, /* a number, a Class or a SEL */
+    TYPE_OBJECT,
+    TYPE_BLOCK,
+    TYPE_POINTER,
+    TYPE_ARRAY,
+    TYPE_BIT_FIELD,
+    TYPE_STRUCT,
+    TYPE_UNION,
+} TypeKind;
 
-/*
- * Declares `name`, which may be "", as the type at `*encoding`, and moves past that type. Gives NULL for a type that
- * it cannot read: a vector, Swift's empty encoding, damage.
- */
-const char *encoding_declare(Declarations *declarations, const char **encoding, const char *name, TypeUse use);
-/* The name itself if C allows it; otherwise one like it. */
-const char *encoding_identifier(Arena *arena, const char *name);
-/* Whether it has only the characters of an identifier. It may be a keyword. */
-bool encoding_is_word(const char *text, size_t size);
-/* The identifier for a name, declared ahead after `keyword`: @class, @protocol, struct or union. */
-const char *declarations_forward(Declarations *declarations, const char *keyword, const char *name);
+typedef struct Type Type;
+typedef VEC(Type *) TypeList;
+
+struct Type {
+    TypeKind kind;
+    const char *name; /* a scalar's in C, an object's class, a tag, or what is known of an unknown type; or NULL */
+    const char *field_name; /* of a member of a struct or union; or NULL */
+    const char *passing;    /* such as "inout " or "oneway ", for a method's parameter or result; or "" */
+    bool is_const;
+    bool is_atomic;
+    bool has_members;            /* a struct's fields, or a block's signature, are given */
+    uint32_t count;              /* an array's elements, or a bit-field's bits */
+    uint64_t scalar_count;       /* how many scalars and pointers one of these holds */
+    const Type *target;          /* what a pointer points to, an array holds or a block returns */
+    TypeList members;            /* the fields of a struct or union, or the parameters of a block */
+    VEC(const char *) protocols; /* of an object */
+};
+
+/* Reads one type, and moves past it. NULL if it is damaged. */
+Type *encoding_read_type(Arena *arena, const char **encoding);
+
+typedef struct {
+    const Type *result;
+    TypeList parameters; /* after self and _cmd */
+} MethodTypes;
+
+/* False if the encoding is damaged, or does not have one parameter for each of the selector's colons. */
+bool encoding_read_method(Arena *arena, const char *encoding, const char *selector, MethodTypes *types);
+
+static inline bool type_is_retainable(const Type *type)
+{
+    return type->kind == TYPE_OBJECT || type->kind == TYPE_BLOCK;
+}
