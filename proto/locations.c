@@ -1,44 +1,21 @@
+/* The default places of the socket and the state folder, and the lock that ties one to the other. */
 #include "locations.h"
 
 #include "text.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <link.h>
 #include <pwd.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-int path_format(Path *path, Error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(path->text, sizeof path->text, format, arguments);
-    va_end(arguments);
-    if ((size_t)length >= sizeof path->text)
-        return error_set(error, ERROR_INVALID, "the path %.80s... is longer than %d bytes", path->text, PATH_MAX - 1);
-    return 0;
-}
-
-int path_absolute(Path *path, const char *given, Error *error)
-{
-    Path current;
-    if (given[0] == '/')
-        return path_format(path, error, "%s", given);
-    if (!getcwd(current.text, sizeof current.text))
-        return error_set_errno(error, ERROR_SYSTEM, "%s: cannot find the current folder", given);
-    return path_format(path, error, "%s/%s", current.text, given);
-}
-
 static const char *variable(const char *name)
 {
-    const char *value = secure_getenv(name);
+    const char *value = os_trusted_variable(name);
     return value && *value ? value : NULL;
 }
 
@@ -103,7 +80,8 @@ int location_check_private(const char *socket, Error *error)
 int location_state_dir(const char *given, Path *folder, Error *error)
 {
     const char *named = given ? given : variable("OBJCD_STATE_DIR");
-    const char *state = folder_variable("XDG_STATE_HOME"), *home = folder_variable("HOME");
+    const char *state = folder_variable("XDG_STATE_HOME");
+    const char *home = folder_variable("HOME");
     if (named)
         return path_absolute(folder, named, error);
     if (state)
@@ -164,59 +142,4 @@ bool state_lock_read(const char *folder, Path *socket)
         return false;
     socket->text[size - 1] = '\0';
     return true;
-}
-
-static bool is_program(Path *program, const char *folder, const char *below, const char *name)
-{
-    Error ignored;
-    return path_format(program, &ignored, "%s/%s%s", folder, below, name) == 0 && access(program->text, X_OK) == 0;
-}
-
-/* The shared library that holds this code; NULL if the program itself does. */
-static const char *own_library(void)
-{
-    static const char anchor;
-    Dl_info info;
-    struct link_map *object = NULL;
-    return dladdr1(&anchor, &info, (void **)&object, RTLD_DL_LINKMAP) && *object->l_name ? object->l_name : NULL;
-}
-
-static bool find_with_library(Path *program, const char *name)
-{
-    Path real;
-    const char *library = own_library();
-    if (!library || !realpath(library, real.text))
-        return false;
-    const char *folder = dirname(real.text);
-    const char *installed = OBJCD_LIBDIR_TO_BINDIR "/", *built = "../bin/";
-    return is_program(program, folder, installed, name) || is_program(program, folder, built, name);
-}
-
-static bool find_beside_program(Path *program, const char *name)
-{
-    Path own = {0};
-    return readlink("/proc/self/exe", own.text, sizeof own.text - 1) > 0 &&
-           is_program(program, dirname(own.text), "", name);
-}
-
-/* A relative entry would run whatever lies among the inputs, so it is passed over. */
-static bool find_on_path(Path *program, const char *name)
-{
-    Path folder;
-    Error ignored;
-    for (const char *entry = variable("PATH") ?: "/usr/local/bin:/usr/bin"; *entry; entry += *entry == ':') {
-        int length = (int)strcspn(entry, ":");
-        if (*entry == '/' && path_format(&folder, &ignored, "%.*s", length, entry) == 0 &&
-            is_program(program, folder.text, "", name))
-            return true;
-        entry += length;
-    }
-    return false;
-}
-
-int location_program(const char *name, Path *program, Error *error)
-{
-    if (find_with_library(program, name) || find_beside_program(program, name) || find_on_path(program, name))
-        return 0;
-    return error_set(error, ERROR_SYSTEM, "%s is not installed beside this program or its library, or on PATH", name);
 }

@@ -1,22 +1,12 @@
-/* Where the socket, the state folder and the programs are. objcd and its clients must agree, so both ask here. */
+/* Where the socket and the state folder are. objcd and its clients must agree, so both ask here. */
 #pragma once
 
-#include "errors.h"
+#include "programs.h"
 
-#include <limits.h>
 #include <stdbool.h>
 #include <sys/un.h>
 
 #define SYSTEM_SOCKET "/run/objcd/socket"
-
-typedef struct {
-    char text[PATH_MAX];
-} Path;
-
-/* Fails where snprintf would cut the path short. The arguments must not point into it. */
-__attribute__((format(printf, 3, 4))) int path_format(Path *path, Error *error, const char *format, ...);
-/* Puts the current folder before a relative path. It need not exist. */
-int path_absolute(Path *path, const char *given, Error *error);
 
 typedef enum {
     SOCKET_GIVEN,       /* by an argument */
@@ -45,6 +35,3 @@ int state_lock_take(const char *folder, Error *error);
 int state_lock_publish(int fd, const char *socket, Error *error);
 /* False if no daemon holds the lock, or it has yet to publish its socket. */
 bool state_lock_read(const char *folder, Path *socket);
-
-/* Finds objcd or objcd-scan: with this library, else beside the running program, else on $PATH. */
-int location_program(const char *name, Path *program, Error *error);

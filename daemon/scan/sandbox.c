@@ -1,13 +1,11 @@
+/* The scanner's limits on time and memory, and the signal handler that turns a crash into an error about one file. */
 #include "sandbox.h"
 
 #include "bounds.h"
 #include "files.h"
+#include "filter.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <seccomp.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -60,52 +58,21 @@ static void lower_limit(int resource, rlim_t soft, rlim_t hard)
     setrlimit(resource, &limit);
 }
 
-/* Any other call fails, and does not kill: libc tries many that it can do without. */
-static bool filter_system_calls(void)
-{
-    static const int ALLOWED[] = {
-        SCMP_SYS(read),           SCMP_SYS(pread64),      SCMP_SYS(lseek),
-        SCMP_SYS(close),          SCMP_SYS(fstat),        SCMP_SYS(newfstatat),
-        SCMP_SYS(stat),           SCMP_SYS(lstat),        SCMP_SYS(statx),
-        SCMP_SYS(readlink),       SCMP_SYS(readlinkat),   SCMP_SYS(getcwd),
-        SCMP_SYS(getdents64),     SCMP_SYS(faccessat),    SCMP_SYS(faccessat2),
-        SCMP_SYS(mmap),           SCMP_SYS(mremap),       SCMP_SYS(munmap),
-        SCMP_SYS(mprotect),       SCMP_SYS(madvise),      SCMP_SYS(brk),
-        SCMP_SYS(futex),          SCMP_SYS(sysinfo),      SCMP_SYS(getrandom),
-        SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn), SCMP_SYS(sigaltstack),
-        SCMP_SYS(getpid),         SCMP_SYS(gettid),       SCMP_SYS(restart_syscall),
-        SCMP_SYS(exit_group),
-    };
-    const scmp_datum_t writing = O_ACCMODE | O_CREAT | O_TRUNC;
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
-    bool ok = filter;
-    for (size_t i = 0; ok && i < COUNT_OF(ALLOWED); i++)
-        ok = seccomp_rule_add(filter, SCMP_ACT_ALLOW, ALLOWED[i], 0) == 0;
-    ok = ok &&
-         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1, SCMP_A2(SCMP_CMP_MASKED_EQ, writing, 0)) == 0 &&
-         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(write), 1, SCMP_A0(SCMP_CMP_EQ, STDOUT_FILENO)) == 0 &&
-         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(write), 1, SCMP_A0(SCMP_CMP_EQ, STDERR_FILENO)) == 0 &&
-         seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(tgkill), 1, SCMP_A0(SCMP_CMP_EQ, (scmp_datum_t)getpid())) ==
-             0 &&
-         seccomp_load(filter) == 0;
-    seccomp_release(filter);
-    return ok;
-}
-
 bool sandbox_enter(void)
 {
     catch_fatal_signals();
     lower_limit(RLIMIT_CORE, 0, 0);
     lower_limit(RLIMIT_CPU, LIMIT_SCANNER_SECONDS, LIMIT_SCANNER_SECONDS + 1);
 #ifndef OBJCD_SANITIZED /* their shadow memory is far larger */
-    lower_limit(RLIMIT_AS, LIMIT_SCANNER_MEMORY, LIMIT_SCANNER_MEMORY);
+    /* This counts only private memory, so a shared cache of any size can be mapped. */
+    lower_limit(RLIMIT_DATA, LIMIT_SCANNER_MEMORY, LIMIT_SCANNER_MEMORY);
 #endif
     alarm(LIMIT_SCANNER_SECONDS);
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && filter_system_calls();
+    return filter_system_calls();
 }
 
 bool sandbox_end_with(pid_t parent)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL, 0, 0, 0);
+    os_end_with_parent();
     return getppid() == parent;
 }

@@ -1,30 +1,46 @@
+/* What every command shares: choosing the world, asking it a question, and releasing what was opened on the way. */
 #include "context.h"
 
 #include "methods.h"
-#include "progress.h"
-#include "query.h"
 #include "traces.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
-int context_connect(Context *context, unsigned flags)
+/* A world can point into its pack, so it goes first. */
+static void release(Opened *held)
 {
-    int r = context->connected ? 0 : connection_open(&context->connection, context->socket, flags, context->error);
-    context->connected = r == 0;
-    return r;
+    VEC_EACH (view, &held->views)
+        view_close(view);
+    VEC_EACH (world, &held->worlds)
+        private_world_close(*world);
+    VEC_EACH (pack, &held->packs)
+        scanner_free(pack);
+    *held = (Opened){0};
 }
 
 void context_close(Context *context)
 {
-    VEC_EACH (view, &context->views)
-        view_close(view);
-    VEC_EACH (pack, &context->packs)
-        scanner_free(pack);
+    release(&context->held);
     connection_close(&context->connection);
 }
 
-/* Leaves out what is objcctl's alone, such as -f. */
-static Value known_to(Arena *arena, const char *name, Value arguments)
+int context_run_and_release(Context *context, int (*work)(void *state), void *state)
+{
+    Arena *lasting = context->arena;
+    Opened held = context->held;
+    Arena own = {0};
+    context->arena = &own;
+    context->held = (Opened){0};
+    int r = arena_run(&own, work, state, context->error);
+    release(&context->held);
+    arena_free(&own);
+    context->arena = lasting;
+    context->held = held;
+    return r;
+}
+
+Value context_arguments_for(Arena *arena, const char *name, Value arguments)
 {
     const RpcMethod *method = method_find(name);
     const Param *lists[] = {method->signature->params, method->signature->options};
@@ -34,38 +50,6 @@ static Value known_to(Arena *arena, const char *name, Value arguments)
             if (value_get(arguments, param->name).type != VALUE_NIL)
                 VEC_PUSH(arena, &fields, {param->name, value_get(arguments, param->name)});
     return value_map(fields.items, fields.count);
-}
-
-int context_call(Context *context, const char *method, Value arguments, Value *result)
-{
-    int r = context_connect(context, 0);
-    if (r < 0)
-        return r;
-    return connection_call(&context->connection, context->arena, method, known_to(context->arena, method, arguments),
-                           result, context->error);
-}
-
-int context_call_world(Context *context, const char *method, Value *result)
-{
-    Value world = MAP_OF({"world", value_text(context->world)});
-    return context_call(context, method, value_merge(context->arena, context->arguments, world), result);
-}
-
-int context_snapshot(Context *context, const char *world, Snapshot *snapshot)
-{
-    View view;
-    int r = context_connect(context, 0);
-    if (r < 0)
-        return r;
-    r = view_open(&view, &context->connection, context->arena, world, context->error);
-    /* A mistyped world is a mistake, and must not pass for an answer of "not found". */
-    if (r == -ERROR_NOT_FOUND)
-        return error_set(context->error, ERROR_INVALID, "%s", context->error->message);
-    if (r < 0)
-        return r;
-    VEC_PUSH(context->arena, &context->views, view);
-    *snapshot = view_snapshot(&view);
-    return 0;
 }
 
 static bool is_empty(const Commit *commit)
@@ -92,7 +76,7 @@ bool context_variable_is_on(const char *name)
     return value && *value && strcasecmp(value, "no") != 0 && !text_equal(value, "0");
 }
 
-static Value register_options(Context *context, Value changes)
+Value context_register_options(Context *context, Value changes)
 {
     Arena *arena = context->arena;
     ValueList traces = {0};
@@ -102,73 +86,7 @@ static Value register_options(Context *context, Value changes)
     Value options = value_merge(arena, context->arguments, MAP_OF({"trace", traces.count ? value_list(traces) : NIL}));
     if (context->command->shared_options & OPTIONS_REFS)
         options = value_merge(arena, options, MAP_OF({"refs", value_bool(true)}));
-    return known_to(arena, "register", value_merge(arena, options, changes));
-}
-
-int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack)
-{
-    Arena *arena = context->arena;
-    Scan scan = {value_as_list(paths), .options = register_options(context, changes)};
-    int r = world ? context_connect(context, 0) : 0;
-    if (r < 0)
-        return r;
-    progress_begin(arena_printf(arena, "Reading %s", text_escape(arena, format_value(arena, paths, ", "))));
-    if (world)
-        r = connection_scan(&context->connection, arena, world, &scan, pack, context->error);
-    else
-        r = scanner_run(arena, &scan, pack, context->error);
-    progress_end();
-    if (r == -ERROR_NOT_FOUND)
-        return error_set(context->error, ERROR_INPUT, "%s", context->error->message);
-    if (r == 0)
-        VEC_PUSH(arena, &context->packs, *pack);
-    return r;
-}
-
-int context_scan(Context *context, Value paths, Value changes, Bytes *pack)
-{
-    return context_scan_for(context, NULL, paths, changes, pack);
-}
-
-int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result)
-{
-    Value options = register_options(context, changes);
-    int r = context_connect(context, 0);
-    if (r < 0)
-        return r;
-    progress_begin("Loading");
-    r = connection_register_pack(&context->connection, context->arena, world, pack, options, result, context->error);
-    progress_end();
-    if (r < 0)
-        return r;
-    ValueList traces = value_get_list(*result, "traces");
-    VEC_EACH (trace, &traces)
-        print_trace("objc: %s", format_value(context->arena, *trace, NULL));
-    return 0;
-}
-
-int context_open_temporary(Context *context, const char **world)
-{
-    Value opened;
-    int r = context_call(context, "open_temporary", NIL, &opened);
-    *world = r < 0 ? NULL : value_get_text(opened, "world");
-    return r;
-}
-
-int context_load_pack(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result)
-{
-    const char *world;
-    int r = context_open_temporary(context, &world);
-    if (r < 0 || (r = context_register(context, world, pack, changes, result)) < 0)
-        return r;
-    return context_snapshot(context, world, snapshot);
-}
-
-int context_drop_temporary(Context *context, Value registered)
-{
-    Value dropped;
-    view_close(&context->views.items[--context->views.count]);
-    return context_call(context, "drop", MAP_OF({"world", value_get(registered, "world")}), &dropped);
+    return context_arguments_for(arena, "register", value_merge(arena, options, changes));
 }
 
 void context_print_warnings(Value registered)
@@ -176,16 +94,6 @@ void context_print_warnings(Value registered)
     ValueList warnings = value_get_list(registered, "warnings");
     VEC_EACH (warning, &warnings)
         print_warning("%s", value_as_text(*warning) ?: "");
-}
-
-int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot)
-{
-    Bytes pack;
-    Value result;
-    int r = context_scan(context, paths, changes, &pack);
-    if (r == 0 && (r = context_load_pack(context, pack, changes, snapshot, &result)) == 0)
-        context_print_warnings(result);
-    return r;
 }
 
 typedef struct {

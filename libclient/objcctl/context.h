@@ -1,13 +1,26 @@
-/* What a command runs with: its arguments, and the way to objcd, which is connected to on first use. */
+/*
+ * What a command runs with: its arguments, and the ways to get a world to ask.
+ *
+ * A *stored* world lives in objcd, which is connected to on first use. A command that is given files (check, diff, or
+ * -f) loads them into objcctl's own memory instead, and needs no daemon, socket or state folder.
+ */
 #pragma once
 
+#include "app_check.h"
 #include "command.h"
 #include "connection.h"
 #include "output.h"
 #include "query.h"
 
+/* What the command has opened, and what lasts until it ends or until it is released. */
+typedef struct {
+    VEC(Bytes) packs;
+    VEC(PrivateWorld *) worlds;
+    VEC(View) views;
+} Opened;
+
 struct Context {
-    Arena *arena;   /* lasts until objcctl ends */
+    Arena *arena;   /* lasts until objcctl ends; but see context_run_and_release() */
     Arena *scratch; /* is reset after each row */
     Error *error;
     const Command *command;
@@ -16,53 +29,25 @@ struct Context {
     bool json;
     const char *socket; /* --socket, or NULL */
 
-    /* For context.c. */
+    /* For the context's own functions. */
     Connection connection;
     bool connected;
-    VEC(View) views;
-    VEC(Bytes) packs;
+    Opened held;
 };
 
-/* `flags` are those of connection_open(). The functions below connect by themselves. */
-int context_connect(Context *context, unsigned flags);
+/* context.c */
+
 void context_close(Context *context);
 
-/* `arguments` is a map by name, where fields that the method lacks are ignored. The result lasts in context->arena. */
-int context_call(Context *context, const char *method, Value arguments, Value *result);
-/* The same, with the command line's arguments and world. */
-int context_call_world(Context *context, const char *method, Value *result);
-
-/* The world that a query is about: context->world, or with -f a temporary one. Snapshots last until objcctl ends. */
-int context_world(Context *context, Snapshot *snapshot);
-int context_snapshot(Context *context, const char *world, Snapshot *snapshot);
-
 /*
- * Scans a list of paths into a pack. The options are those of the RPC method `register`: the command line's, with
- * the fields of the map `changes` (or NIL) on top.
+ * Runs work with an arena of its own in context->arena, and then releases that arena and every pack and world that the
+ * work opened. So a command that reads many inputs needs only the memory of the largest. Running out of memory is the
+ * work's error. Whatever must outlast it goes into an arena of the caller's.
  */
-int context_scan(Context *context, Value paths, Value changes, Bytes *pack);
-/* The same, for the architecture of a stored world. */
-int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack);
-/* Registers a pack, with the same options. Prints the traces that OBJC_PRINT_* ask for, but not the warnings. */
-int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result);
-/* Gives the name of a new temporary world. */
-int context_open_temporary(Context *context, const char **world);
-/* Registers into one, and takes its snapshot. */
-int context_load_pack(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
-/* Drops the world that this last made, given its result, and ends its snapshot: it counts against quotas. */
-int context_drop_temporary(Context *context, Value registered);
-/* Scans, registers into a new temporary world, and prints the warnings: what -f does. */
-int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot);
+int context_run_and_release(Context *context, int (*work)(void *state), void *state);
 
-typedef struct {
-    ValueList findings;         /* rows of `check`, gravest first, each with `processes` and `in_main_process` */
-    uint32_t images, processes; /* how many were checked */
-} AppReport;
-
-/* Checks every process of a pack that was scanned with `every_process`, and prints the warnings. */
-int context_check(Context *context, Bytes pack, AppReport *report);
-
-void context_print_warnings(Value registered);
+/* The world that a query is about: context->world, or with -f a private one. */
+int context_world(Context *context, Snapshot *snapshot);
 
 /* The row lasts only for the call. */
 typedef void RowPrinter(Context *context, Value row, void *state);
@@ -83,13 +68,44 @@ typedef struct {
     uint64_t rows;   /* set to how many there were */
 } QueryRun;
 
-/* Runs a query of shared/query here, from shared memory. Under --json each row is printed as JSON. */
+/* Asks a question here, in objcctl, wherever the world lives. Under --json each row is printed as JSON. */
 int context_query(Context *context, QueryRun *run);
-
-/* Keeps a query's rows in context->arena, and prints nothing. `world` is as in QueryRun. */
+/* Keeps a question's rows in context->arena, and prints nothing. `world` is as in QueryRun. */
 int context_collect(Context *context, const Question *question, const Snapshot *world, ValueList *rows);
 
 /* Prints a "not found" error and gives EXIT_FINDINGS for it; any other result passes through. */
 int context_not_found_is_answer(Context *context, int result);
 /* For OBJC_HELP and OBJC_PRINT_*. */
 bool context_variable_is_on(const char *name);
+/* The fields of a map that an RPC method takes. That leaves out what is objcctl's alone, such as -f. */
+Value context_arguments_for(Arena *arena, const char *method, Value arguments);
+/* The options of `register`: the command line's, with the fields of the map `changes` (or NIL) on top. */
+Value context_register_options(Context *context, Value changes);
+/* Of the result of a register or a load. */
+void context_print_warnings(Value registered);
+
+/* context_files.c. In each, `changes` is as above. */
+
+/* Scans a list of paths into a pack. */
+int context_scan(Context *context, Value paths, Value changes, Bytes *pack);
+/* The same, for the architecture of a stored world, if `world` is not NULL and there is no -f. */
+int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack);
+/* Loads a pack into a private world. The result has `images` and `warnings`, as that of `register` has. */
+int context_load_pack(Context *context, Bytes pack, Value changes, Snapshot *snapshot, Value *result);
+/* Scans, loads, and prints the warnings: what -f does. */
+int context_load(Context *context, Value paths, Value changes, Snapshot *snapshot);
+/* Checks every process of a pack that was scanned with `every_process`, and prints the warnings. */
+int context_check(Context *context, Bytes pack, AppReport *report);
+
+/* context_service.c */
+
+/* `flags` are those of connection_open(). The functions below connect by themselves. */
+int context_connect(Context *context, unsigned flags);
+/* `arguments` is a map by name, where fields that the method lacks are ignored. The result lasts in context->arena. */
+int context_call(Context *context, const char *method, Value arguments, Value *result);
+/* The same, with the command line's arguments and world. */
+int context_call_world(Context *context, const char *method, Value *result);
+/* Of a stored world. */
+int context_snapshot(Context *context, const char *world, Snapshot *snapshot);
+/* Registers a pack in a stored world. Prints the traces that OBJC_PRINT_* ask for, but not the warnings. */
+int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result);

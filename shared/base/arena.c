@@ -13,7 +13,7 @@
 
 enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024 };
 enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
-enum { MOST_ARENAS_AT_ONCE = 4 };
+enum { MOST_ARENAS_AT_ONCE = 5 };
 
 /* An exact malloc for each allocation lets ASan see overruns. */
 #ifdef OBJCD_SANITIZED

@@ -10,6 +10,7 @@
 #include <spawn.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 enum { HUGE_PAGE = 2 * 1024 * 1024 };
 
@@ -38,6 +39,10 @@ void os_populate_huge(void *start, size_t size);
 bool os_random(void *bytes, size_t size);
 /* As getenv(), but NULL in a process that has more rights than the user who set the variable. */
 const char *os_trusted_variable(const char *name);
+
+/* As read() and write(), but they wait where a descriptor is non-blocking, as Node.js leaves its pipes. */
+ssize_t os_read(int fd, void *bytes, size_t size);
+bool os_write_all(int fd, const void *bytes, size_t size);
 
 /* An empty file that has no name, and goes with its last descriptor. Like the pipe, it is closed on exec. */
 int os_nameless_file(void);
