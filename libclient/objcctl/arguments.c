@@ -1,6 +1,6 @@
 #include "arguments.h"
 
-#include "crash_line.h"
+#include "crash/crash.h"
 
 #include <getopt.h>
 
