@@ -1,5 +1,7 @@
 #include "output.h"
 
+#include "readable.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -41,6 +43,8 @@ static void flush_stdout(void)
 
 int output_flush(Error *error)
 {
+    for (const char *clash = readable_next_clash(); clash; clash = readable_next_clash())
+        print_note("%s", clash);
     flush_stdout();
     errno = first_write_error;
     return first_write_error ? error_set_errno(error, ERROR_SYSTEM, "cannot write to standard output") : 0;
@@ -66,7 +70,7 @@ static void put_escaped(FILE *stream, Style style, const char *text)
 
 static void put_styled(FILE *stream, Style style, const char *text)
 {
-    put_escaped(stream, style, text_escape(&line, text));
+    put_escaped(stream, style, text_escape(&line, readable_text(&line, text)));
     arena_reset(&line);
 }
 
@@ -274,7 +278,7 @@ const char *format_bytes(Arena *arena, uint64_t bytes)
 int printed_width(Arena *arena, const char *text)
 {
     int width = 0;
-    for (text = text_escape(arena, text); *text; text++)
+    for (text = text_escape(arena, readable_text(arena, text)); *text; text++)
         width += (*text & 0xc0) != 0x80;
     return width;
 }

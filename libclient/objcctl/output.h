@@ -1,6 +1,8 @@
 /*
  * All that objcctl writes. Names come from binaries, so whatever passes through here is escaped (see text_escape()),
  * a newline or tab in a format too: only the functions named for them write those. main() checks for write errors.
+ *
+ * Whatever is escaped here is for people, so Swift's stored names in it are also made readable (see readable.h).
  */
 #pragma once
 
