@@ -1,0 +1,38 @@
+/* Runs the parts of the code reader in their order. code.h says what each does. */
+#include "code.h"
+
+#include "functions.h"
+#include "relocations.h"
+#include "tracker.h"
+
+/* NULL for one that is not decoded. */
+static const Architecture *architecture_of(uint32_t cpu)
+{
+    if (cpu == CPU_ARM64)
+        return &ARCHITECTURE_ARM64;
+    return cpu == CPU_X86_64 ? &ARCHITECTURE_X86_64 : NULL;
+}
+
+static void read_functions(CodeReader *reader, const Architecture *architecture)
+{
+    functions_find(reader);
+    Tracker tracker = {reader, architecture, .stack = ARENA_ARRAY(reader->arena, StackSlot, STACK_SLOTS)};
+    Map relocations = {0};
+    if (reader->image->pack.kind == PACK_KIND_OBJECTS) {
+        relocations_read(reader, &relocations);
+        tracker.relocations = &relocations;
+    }
+    VEC_EACH (function, &reader->facts.functions)
+        tracker_read_function(&tracker, function);
+}
+
+void code_read(MappedImage *image)
+{
+    CodeReader reader = {image, image->arena, image->files.items->cpu};
+    targets_prepare(&reader);
+    const Architecture *architecture = architecture_of(reader.cpu);
+    if (architecture)
+        read_functions(&reader, architecture);
+    targets_add_unplaced(&reader);
+    pack_add_fact(image->arena, &image->pack, &FACT_REFERENCES, &reader.facts);
+}

@@ -1,0 +1,11 @@
+/* Where an image's functions start and end. */
+#pragma once
+
+#include "reader.h"
+
+typedef VEC(uint64_t) Addresses;
+
+/* What LC_FUNCTION_STARTS lists, in its order, which is ascending in a sound file. Thumb bits are as stored. */
+Addresses functions_listed(MappedImage *image, const MachO *macho);
+/* Fills the table of functions with their extents, symbols and members, but not yet their references. */
+void functions_find(CodeReader *reader);

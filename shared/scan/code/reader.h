@@ -1,0 +1,64 @@
+/* The state that the parts of the code reader share. code.h says what each part does. */
+#pragma once
+
+#include "image.h"
+#include "references.h"
+
+/* 1 + an index into References.targets, or 0 for none. */
+typedef uint32_t TargetId;
+
+/* What a call of an imported function does with its arguments. */
+typedef enum {
+    ROLE_OTHER,
+    ROLE_SENDS,          /* objc_msgSend and its like: the second argument is the message's selector */
+    ROLE_SENDS_STRUCT,   /* their _stret forms, whose first argument is the result's address */
+    ROLE_SPELLS_CSTRING, /* sel_registerName: it returns the selector that a C string spells */
+    ROLE_SPELLS_NSSTRING,
+} Role;
+
+/* What is kept about a target only while the code is read. */
+typedef struct {
+    Role role;
+    uint32_t latest_reference; /* 1 + an index into References.references, or 0 */
+} TargetNotes;
+
+/* A section that code can refer into. */
+typedef struct Area Area;
+
+typedef struct {
+    MappedImage *image;
+    Arena *arena;
+    uint32_t cpu;
+    References facts;
+
+    /* For targets.c. */
+    VEC(TargetNotes) notes; /* one for each target */
+    VEC(Area) areas;        /* by address */
+    Map by_name[TARGET_KIND_COUNT];
+    Map by_address; /* of Place */
+    Map classes;    /* the name of each of the image's own, by its address */
+} CodeReader;
+
+/* One function's instructions. */
+typedef struct {
+    const uint8_t *bytes;
+    uint64_t address, size;
+} Code;
+
+static inline bool section_is_code(const Section *section)
+{
+    bool is_stubs = (section->flags & SECTION_TYPE) == S_SYMBOL_STUBS || text_equal(section->name, "__stub_helper") ||
+                    text_equal(section->name, "__objc_stubs");
+    return section->flags & (S_ATTR_INSTRUCTIONS | S_ATTR_PURE_INSTRUCTIONS) && !is_stubs;
+}
+
+/* The bytes that the file has from this address on, up to `size` of them. It may have none. */
+static inline Code code_at(MappedImage *image, uint64_t address, uint64_t size)
+{
+    const Region *region = image_find_region(image, address);
+    if (!region)
+        return (Code){NULL, address, 0};
+    uint64_t offset = address - region->address;
+    uint64_t left = region->content.size - offset;
+    return (Code){region->content.data + offset, address, size < left ? size : left};
+}

@@ -1,0 +1,283 @@
+/*
+ * Code names nothing directly. It loads a selector, a class or an imported symbol from a slot that dyld or the runtime
+ * fills, or it calls a stub that does. So what an address means follows from the section that it lies in.
+ */
+#include "targets.h"
+
+#include "exports.h"
+
+#define STUB_PREFIX "_objc_msgSend$"
+#define CLASS_STUB_PREFIX "_objc_msgSendClass$"
+
+/* A reference has room for this many targets. No real image comes near it. */
+enum { MOST_TARGETS = 1 << (32 - USE_BITS) };
+
+typedef enum {
+    AREA_OTHER,
+    AREA_CODE,
+    AREA_STUBS,         /* each jumps to an imported function */
+    AREA_MESSAGE_STUBS, /* each loads a selector, and jumps to objc_msgSend */
+    AREA_POINTERS,      /* the GOT and the lazy pointers */
+    AREA_SELECTORS,
+    AREA_MESSAGES, /* pairs of a function and a selector, in old code for x86_64 */
+    AREA_CLASSES,
+} AreaKind;
+
+struct Area {
+    const Section *section;
+    const MachO *macho;
+    AreaKind kind;
+};
+
+/* __objc_superrefs is left out: a method that calls super does not thereby use its own class. */
+static AreaKind kind_of_section(const Section *section)
+{
+    uint32_t type = section->flags & SECTION_TYPE;
+    if (type == S_SYMBOL_STUBS)
+        return AREA_STUBS;
+    if (type == S_NON_LAZY_SYMBOL_POINTERS || type == S_LAZY_SYMBOL_POINTERS)
+        return AREA_POINTERS;
+    if (text_equal(section->name, "__objc_stubs"))
+        return AREA_MESSAGE_STUBS;
+    if (section_is_code(section))
+        return AREA_CODE;
+    if (section_is_objc(section, "__objc_selrefs"))
+        return AREA_SELECTORS;
+    if (section_is_objc(section, "__objc_msgrefs"))
+        return AREA_MESSAGES;
+    return section_is_objc(section, "__objc_classrefs") ? AREA_CLASSES : AREA_OTHER;
+}
+
+static int compare_areas(const void *a, const void *b)
+{
+    uint64_t left = ((const Area *)a)->section->address;
+    uint64_t right = ((const Area *)b)->section->address;
+    return (left > right) - (left < right);
+}
+
+void targets_prepare(CodeReader *reader)
+{
+    MappedImage *image = reader->image;
+    VEC_EACH (macho, &image->files) {
+        VEC_EACH (section, &macho->sections) {
+            AreaKind kind = kind_of_section(section);
+            if (kind != AREA_OTHER && section->size)
+                VEC_PUSH(reader->arena, &reader->areas, {section, macho, kind});
+        }
+    }
+    VEC_SORT(&reader->areas, compare_areas);
+    VEC_EACH (cls, &image->pack.classes)
+        map_at_number(reader->arena, &reader->classes, cls->address)->number = cls->name;
+}
+
+static const Area *area_at(const CodeReader *reader, uint64_t address)
+{
+    uint32_t low = 0;
+    uint32_t high = reader->areas.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        const Area *area = &reader->areas.items[middle];
+        if (address < area->section->address)
+            high = middle;
+        else if (address - area->section->address >= area->section->size)
+            low = middle + 1;
+        else
+            return area;
+    }
+    return NULL;
+}
+
+static Role role_of_symbol(const char *symbol)
+{
+    if (text_starts_with(symbol, "_objc_msgSend"))
+        return text_ends_with(symbol, "_stret") ? ROLE_SENDS_STRUCT : ROLE_SENDS;
+    if (text_equal(symbol, "_sel_registerName") || text_equal(symbol, "_sel_getUid"))
+        return ROLE_SPELLS_CSTRING;
+    return text_equal(symbol, "_NSSelectorFromString") ? ROLE_SPELLS_NSSTRING : ROLE_OTHER;
+}
+
+static TargetId add_target(CodeReader *reader, CodeTarget target, Role role)
+{
+    if (reader->facts.targets.count == MOST_TARGETS)
+        guard_damaged(reader->image->guard, "its code refers to more than any program does");
+    VEC_PUSH(reader->arena, &reader->facts.targets, target);
+    VEC_PUSH(reader->arena, &reader->notes, {role});
+    return reader->facts.targets.count;
+}
+
+TargetId targets_named(CodeReader *reader, TargetKind kind, const char *name)
+{
+    if (!name || !*name)
+        return 0;
+    MapValue *known = map_at(reader->arena, &reader->by_name[kind], name);
+    if (!known->number) {
+        PackString string = pack_strings_add(reader->arena, &reader->facts.strings, name);
+        Role role = kind == TARGET_SYMBOL ? role_of_symbol(name) : ROLE_OTHER;
+        known->number = add_target(reader, (CodeTarget){kind, string}, role);
+    }
+    return (TargetId)known->number;
+}
+
+static TargetId import_named(CodeReader *reader, const char *symbol)
+{
+    guard_spend(reader->image->guard, strlen(symbol));
+    if (text_starts_with(symbol, CLASS_SYMBOL_PREFIX))
+        return targets_named(reader, TARGET_CLASS, symbol + strlen(CLASS_SYMBOL_PREFIX));
+    return targets_named(reader, TARGET_SYMBOL, symbol);
+}
+
+Place targets_of_symbol(CodeReader *reader, const char *symbol)
+{
+    if (text_starts_with(symbol, STUB_PREFIX))
+        return (Place){targets_named(reader, TARGET_SELECTOR, symbol + strlen(STUB_PREFIX))};
+
+    /* _objc_msgSendClass$new$_OBJC_CLASS_$_Cart */
+    const char *cls = text_starts_with(symbol, CLASS_STUB_PREFIX) ? strstr(symbol, "$" CLASS_SYMBOL_PREFIX) : NULL;
+    if (!cls || cls < symbol + strlen(CLASS_STUB_PREFIX))
+        return (Place){import_named(reader, symbol)};
+    const char *start = symbol + strlen(CLASS_STUB_PREFIX);
+    TargetId selector = targets_named(reader, TARGET_SELECTOR, arena_copy(reader->arena, start, (size_t)(cls - start)));
+    return (Place){selector, import_named(reader, cls + 1)};
+}
+
+Pointer targets_pointer_at(const CodeReader *reader, uint64_t address)
+{
+    MappedImage *image = reader->image;
+    if (code_at(image, address, image->word_size).size < image->word_size)
+        return (Pointer){0};
+    return image_pointer(image, address);
+}
+
+static TargetId own_class_at(CodeReader *reader, uint64_t address)
+{
+    PackString name = (PackString)map_get_number(&reader->classes, address).number;
+    return targets_named(reader, TARGET_CLASS, pack_string(&reader->image->pack, name));
+}
+
+static TargetId selector_in_slot(CodeReader *reader, uint64_t slot)
+{
+    uint64_t name = targets_pointer_at(reader, slot).address;
+    if (!name || !image_find_region(reader->image, name))
+        return 0;
+    return targets_named(reader, TARGET_SELECTOR, image_text(reader->image, name));
+}
+
+/* A function is reached by one address, which targets_at() remembers, so each gets one target. */
+static TargetId function_at(CodeReader *reader, uint64_t address)
+{
+    const CodeFunction *function = references_function_at(&reader->facts, address);
+    if (!function || function->address != address)
+        return 0;
+    uint32_t number = (uint32_t)(function - reader->facts.functions.items) + 1;
+    return add_target(reader, (CodeTarget){TARGET_FUNCTION, .function = number}, ROLE_OTHER);
+}
+
+/* The indirect symbol table names each stub and each pointer to an import, lazy ones too. */
+static TargetId indirect_symbol_at(CodeReader *reader, const Area *area, uint64_t address, uint64_t entry_size)
+{
+    uint64_t offset = address - area->section->address;
+    if (!entry_size || offset % entry_size)
+        return 0;
+    const MachO *macho = area->macho;
+    uint64_t entry = area->section->first_indirect_symbol + offset / entry_size;
+    if (entry >= macho->indirect_symbols.size / sizeof(uint32_t))
+        return 0;
+    /* The marks of local and absolute entries are high bits, which put them out of range. */
+    uint32_t index = view_u32(&macho->indirect_symbols, entry * sizeof(uint32_t));
+    if (index >= macho->symbol_count)
+        return 0;
+    return import_named(reader, macho_symbol_name(macho, macho_symbol(macho, index)));
+}
+
+/* A slot that is bound to an import, or that points to one of the image's own classes. */
+static TargetId target_in_slot(CodeReader *reader, uint64_t slot)
+{
+    Pointer pointer = targets_pointer_at(reader, slot);
+    TargetId own = own_class_at(reader, exports_local_target(reader->image, pointer));
+    if (own || !pointer.import)
+        return own;
+    return import_named(reader, pointer.import->symbol);
+}
+
+static TargetId target_in_area(CodeReader *reader, const Area *area, uint64_t address)
+{
+    uint64_t word = reader->image->word_size;
+    uint64_t offset = address - area->section->address;
+    if (area->kind == AREA_CODE)
+        return function_at(reader, address);
+    if (area->kind == AREA_STUBS)
+        return indirect_symbol_at(reader, area, address, area->section->stub_size);
+
+    uint64_t slot_size = area->kind == AREA_MESSAGES ? 2 * word : word;
+    if (offset % slot_size)
+        return 0;
+    if (area->kind == AREA_SELECTORS || area->kind == AREA_MESSAGES)
+        return selector_in_slot(reader, address + slot_size - word);
+    TargetId target = target_in_slot(reader, address);
+    if (!target && area->kind == AREA_POINTERS)
+        target = indirect_symbol_at(reader, area, address, word);
+    return target;
+}
+
+void targets_define(CodeReader *reader, uint64_t address, Place place)
+{
+    map_at_number(reader->arena, &reader->by_address, address)->number = (uint64_t)place.receiver << 32 | place.target;
+}
+
+Place targets_at(CodeReader *reader, uint64_t address, StubDecoder *decode, void *context)
+{
+    uint64_t known = map_get_number(&reader->by_address, address).number;
+    if (known)
+        return (Place){(TargetId)known, (TargetId)(known >> 32)};
+
+    /* Swift, and code whose loads the linker has relaxed, takes a class's address without a slot. */
+    const Area *area = area_at(reader, address);
+    Place place = {0};
+    if (!area)
+        place.target = own_class_at(reader, address);
+    else if (area->kind != AREA_MESSAGE_STUBS)
+        place.target = target_in_area(reader, area, address);
+    else if (decode)
+        place = decode(context, address);
+    if (place.target)
+        targets_define(reader, address, place);
+    return place;
+}
+
+static void add_slots(CodeReader *reader, const Area *area)
+{
+    MappedImage *image = reader->image;
+    uint64_t size = code_at(image, area->section->address, area->section->size).size;
+    guard_spend(image->guard, size);
+    for (uint64_t offset = 0; offset < size; offset += image->word_size)
+        targets_at(reader, area->section->address + offset, NULL, NULL);
+}
+
+/* The symbols of classes are left out. Most are superclasses, and those that code uses have a slot. */
+static void add_imports(CodeReader *reader, const MachO *macho)
+{
+    for (uint32_t i = 0; i < macho->symbol_count; i++) {
+        Symbol symbol = macho_symbol(macho, i);
+        if (symbol.type & (N_STAB | N_TYPE))
+            continue;
+        const char *name = macho_symbol_name(macho, symbol);
+        if (!text_starts_with(name, "_OBJC_"))
+            targets_of_symbol(reader, name);
+    }
+}
+
+/*
+ * Where the code was decoded, a selector's slot that it does not load is no reference: relative method lists name
+ * their methods through such slots.
+ */
+void targets_add_unplaced(CodeReader *reader)
+{
+    bool is_decoded = reader->facts.functions.count;
+    VEC_EACH (area, &reader->areas) {
+        bool has_selectors = area->kind == AREA_SELECTORS || area->kind == AREA_MESSAGES;
+        if (area->kind == AREA_CLASSES || (has_selectors && !is_decoded))
+            add_slots(reader, area);
+    }
+    VEC_EACH (macho, &reader->image->files)
+        add_imports(reader, macho);
+}
