@@ -1,6 +1,10 @@
 /* The commands about what code uses: refs, swizzles and unused. */
 #include "context.h"
 
+extern const Question QUESTION_REFS;
+extern const Question QUESTION_SWIZZLES;
+extern const Question QUESTION_UNUSED;
+
 /* "-[Till checkout:] in Shop", for a row with the fields of site_row(). */
 static void print_site(Arena *arena, Value row)
 {
