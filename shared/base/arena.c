@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { FIRST_CHUNK = 2048, KEPT_CHUNK = 256 * 1024, OWN_CHUNK = 64 * 1024 };
-enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2 };
+enum { OUT_OF_MEMORY = 1, OVER_LIMIT = 2, REVOKED = 3 };
 enum { MOST_ARENAS_AT_ONCE = 5 };
 
 /* An exact malloc for each allocation lets ASan see overruns. */
@@ -55,6 +55,8 @@ static int run_until_exit(ArenaExit *exit, int (*work)(void *context), void *con
     case OVER_LIMIT:
         return error_set(error, ERROR_LIMIT, "this needs more than the limit of %zu MiB of working memory",
                          exit->limit >> 20);
+    case REVOKED:
+        return error_set(error, ERROR_CONNECTION, "the work was cancelled");
     default:
         return error_set(error, ERROR_SYSTEM, "out of memory");
     }
@@ -81,8 +83,15 @@ int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *er
     return arenas_run(&arena, 1, work, context, error);
 }
 
+static void unwind_if_revoked(Arena *arena)
+{
+    if (arena->revoked && arena->exit && atomic_load_explicit(arena->revoked, memory_order_relaxed))
+        unwind(arena, REVOKED);
+}
+
 static void charge(Arena *arena, size_t size)
 {
+    unwind_if_revoked(arena);
     if (size > SIZE_MAX / 4)
         unwind(arena, OUT_OF_MEMORY);
     if (arena->limit && arena->size + size > arena->limit)
@@ -187,6 +196,7 @@ char *arena_printf(Arena *arena, const char *format, ...)
 
 void arena_reset(Arena *arena)
 {
+    unwind_if_revoked(arena);
     /* The newest chunk is kept if it is small, and is the one that allocations are cut from. */
     ArenaChunk *kept = arena->chunks;
     if (kept && kept->size <= KEPT_CHUNK && arena->end == kept->data + kept->size)
@@ -197,7 +207,10 @@ void arena_reset(Arena *arena)
     if (!kept)
         return;
     kept->next = NULL;
-    *arena = (Arena){kept, kept->data, kept->data + kept->size, kept->size, arena->limit, arena->exit};
+    arena->chunks = kept;
+    arena->next = kept->data;
+    arena->end = kept->data + kept->size;
+    arena->size = kept->size;
 }
 
 static void free_chunks_until(Arena *arena, const ArenaChunk *kept)
@@ -213,7 +226,7 @@ void arena_free(Arena *arena)
 {
     assert(!arena->checkpoint);
     free_chunks_until(arena, NULL);
-    *arena = (Arena){.limit = arena->limit, .exit = arena->exit};
+    *arena = (Arena){.limit = arena->limit, .exit = arena->exit, .revoked = arena->revoked};
 }
 
 typedef struct Remembered {

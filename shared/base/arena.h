@@ -11,6 +11,7 @@
 #include "os.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,6 +25,11 @@ typedef struct Arena {
     size_t limit;           /* 0 for none */
     struct ArenaExit *exit; /* of the innermost arena_run() */
     struct ArenaCheckpoint *checkpoint;
+    /*
+     * If not NULL, another thread may set this to end the work under arena_run(). The arena then counts as having run
+     * out, from the next time that it grows or is reset.
+     */
+    const atomic_bool *revoked;
 } Arena;
 
 int arena_run(Arena *arena, int (*work)(void *context), void *context, Error *error);
