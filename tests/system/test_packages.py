@@ -50,6 +50,31 @@ import { connect } from "objcd";
 const client = await connect(), report = await client.check(process.argv[1], JSON.parse(process.argv[2]));
 console.log(JSON.stringify([report, (await client.status()).worlds]));
 """
+# Each stops objcd behind its client's back, twice, and goes on with a write and a question.
+PYTHON_RESTART = """
+import objcd, subprocess
+client = objcd.connect()
+pids = {client.status().pid}
+for name in "A", "B":
+    subprocess.run(["objcctl", "stop"], check=True, capture_output=True)
+    client.world().allocate_class(name)
+    pids.add(client.status().pid)
+print(len(pids), client.world().class_("A")[0].class_name)
+"""
+NODE_RESTART = """
+import { execFileSync } from "node:child_process";
+import { setTimeout } from "node:timers/promises";
+import { connect } from "objcd";
+const client = await connect(), pids = new Set([(await client.status()).pid]);
+for (const name of "AB") {
+    execFileSync("objcctl", ["stop"]);
+    if (name === "B") await setTimeout(20); // the client sees the end before the call, or else by the call
+    const world = client.world();
+    const [, , status] = await Promise.all([world.allocateClass(name), world.class(name), client.status()]);
+    pids.add(status.pid);
+}
+console.log(pids.size, (await client.world().class("A"))[0].class);
+"""
 README_OUTPUT = "Cart(Debug) in Shop\nerror duplicate-class Logger\n"
 
 packaging = pytest.mark.skipif(is_sanitized(), reason="slow, and the same in every build")
@@ -114,6 +139,10 @@ def test_check_loads_a_plug_in_after_its_host_as_objcctl_does(run_script, daemon
         ("Spare", None, ["Shop.app"]),
     ]
     assert report["findings"] == daemon.ctl("--json", "check", app.parent, status=1).json
+
+
+def test_connects_again_after_objcd_has_ended(run_script, sandbox):
+    assert run_script(sandbox, PYTHON_RESTART, NODE_RESTART) == "3 A@<dynamic>"
 
 
 def test_starts_objcd_on_the_named_socket(probe, sandbox):

@@ -2,8 +2,8 @@
 
 import process from "node:process";
 import { checkEveryProcess } from "./check.js";
-import { Connection } from "./connection.js";
 import { dial } from "./dial.js";
+import { Link } from "./link.js";
 import { World } from "./world.js";
 
 /** @import * as api from "./index.js" */
@@ -12,7 +12,7 @@ import { World } from "./world.js";
 class Client {
     #connection;
 
-    /** @param {Connection} connection */
+    /** @param {Link} connection */
     constructor(connection) {
         this.#connection = connection;
     }
@@ -59,6 +59,5 @@ class Client {
 /** @type {typeof api.connect} */
 export async function connect(options = {}) {
     const { socket: given, start = true } = typeof options === "string" ? { socket: options } : options;
-    const { socket, path } = await dial(given, start);
-    return new Client(new Connection(socket, path));
+    return new Client(new Link(await dial(given, start), given, start));
 }

@@ -8,11 +8,14 @@ import { fromWire, toWire } from "./values.js";
 const REQUEST = 0;
 const RESPONSE = 1;
 
+/** The failure of a call that objcd never heard, since it had ended before. Such a call is safe to make again. */
+export class UnheardError extends ObjcdError {}
+
 export class Connection {
     #socket;
     #encoder = new Encoder({ useBigInt64: true });
     #lastId = 0;
-    /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void}>} */
+    /** @type {Map<number, {resolve: (result: any) => void, reject: (error: Error) => void, unheard?: boolean}>} */
     #pending = new Map();
     /** @type {ObjcdError | undefined} Why there will be no more replies. */
     #failure;
@@ -21,7 +24,7 @@ export class Connection {
     closed = false;
 
     /**
-     * @param {import("node:net").Socket} socket
+     * @param {import("node:net").Socket & {unheard: boolean}} socket
      * @param {string} path
      * @param {(name: string, params: any[]) => Promise<void>} [notify] Nothing more is read until it settles.
      */
@@ -54,15 +57,16 @@ export class Connection {
      */
     call(method, params) {
         return new Promise((resolve, reject) => {
-            if (this.#failure) throw new ObjcdError(this.#failure.code, this.#failure.message);
+            if (this.#failure) throw new UnheardError(this.#failure.code, this.#failure.message);
             this.#lastId = (this.#lastId + 1) >>> 0;
             const request = this.#encoder.encode([REQUEST, this.#lastId, method, toWire(params)]);
-            this.#pending.set(this.#lastId, { resolve, reject });
+            const pending = { resolve, reject, unheard: false };
+            this.#pending.set(this.#lastId, pending);
             if (!this.#socket.writableCorked) {
                 this.#socket.cork(); // the requests of one tick leave in one write
                 process.nextTick(() => this.#socket.uncork());
             }
-            this.#socket.ref().write(request);
+            this.#socket.ref().write(request, () => (pending.unheard = this.#socket.unheard));
         });
     }
 
@@ -70,7 +74,10 @@ export class Connection {
     #fail(failure) {
         this.#failure ??= failure;
         this.#socket.destroy();
-        for (const { reject } of this.#pending.values()) reject(this.#failure);
+        const { code, message } = this.#failure;
+        for (const { reject, unheard } of this.#pending.values()) {
+            reject(unheard && code === ErrorCode.CONNECTION ? new UnheardError(code, message) : this.#failure);
+        }
         this.#pending.clear();
     }
 

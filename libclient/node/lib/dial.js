@@ -16,20 +16,34 @@ const START_ATTEMPTS = 3;
 
 /** objcd says why before it hangs up. In a plain socket, a write that fails would destroy those words unread. */
 class Socket extends net.Socket {
+    /** Whether objcd had hung up before any byte of the latest write went out. */
+    unheard = false;
+
     /** @type {net.Socket["_write"]} */
     _write(chunk, encoding, done) {
-        super._write(chunk, encoding, unlessHungUp(done));
+        this.#attempt((finish) => super._write(chunk, encoding, finish), done);
     }
 
     /** @type {NonNullable<net.Socket["_writev"]>} */
     _writev(chunks, done) {
-        super._writev?.(chunks, unlessHungUp(done));
+        this.#attempt((finish) => super._writev?.(chunks, finish), done);
+    }
+
+    /**
+     * A write that fails at once has sent nothing. One that fails later may have sent some of its requests.
+     * @param {(finish: (error?: NodeJS.ErrnoException | null) => void) => void} write
+     * @param {(error?: Error | null) => void} done
+     */
+    #attempt(write, done) {
+        let atOnce = true;
+        write((error) => {
+            const hungUp = error?.code === "EPIPE" || error?.code === "ECONNRESET";
+            this.unheard = hungUp && atOnce;
+            done(hungUp ? null : error);
+        });
+        atOnce = false;
     }
 }
-
-/** @param {(error?: Error | null) => void} done */
-const unlessHungUp = (done) => (/** @type {NodeJS.ErrnoException | null | undefined} */ error) =>
-    done(error?.code === "EPIPE" || error?.code === "ECONNRESET" ? null : error);
 
 const ownUid = () => process.geteuid?.();
 

@@ -44,7 +44,10 @@ export class ObjcdError extends Error {
  */
 export function connect(options?: string | { socket?: string; start?: boolean }): Promise<Client>;
 
-/** Calls are sent at once and answered in order. An idle client does not keep the process alive. */
+/**
+ * Calls are sent at once and answered in order. An idle client does not keep the process alive. If objcd has restarted
+ * since the last call, the client connects again. Its temporary worlds are then gone.
+ */
 export interface Client {
     /** By default $OBJCD_WORLD, else "default". Any other is created by its first write. */
     world(name?: string): World;

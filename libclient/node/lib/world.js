@@ -24,7 +24,7 @@ export class World {
     #connection;
 
     /**
-     * @param {import("./connection.js").Connection} connection
+     * @param {import("./link.js").Link} connection
      * @param {string} name
      */
     constructor(connection, name) {

@@ -1,11 +1,11 @@
-"""msgpack-rpc on one socket."""
+"""msgpack-rpc on one socket, which is replaced if objcd has restarted since the last call."""
 
 from __future__ import annotations
 
 import socket
 import threading
 from collections import deque
-from typing import Any
+from typing import Any, Callable
 
 import msgpack
 
@@ -14,16 +14,25 @@ from .errors import ConnectionFailedError, InvalidError, error_for
 REQUEST, RESPONSE, NOTIFICATION = range(3)
 
 
+# Reaches objcd again, and gives the socket and its path. It starts objcd only if its argument is true.
+Redial = Callable[[bool], tuple[socket.socket, str]]
+
+
 class Connection:
-    def __init__(self, stream: socket.socket, path: str, timeout: float | None) -> None:
-        self.path, self.timeout = path, timeout
-        self._stream = stream
+    def __init__(self, stream: socket.socket, path: str, timeout: float | None, redial: Redial) -> None:
+        self.timeout = timeout
+        self._redial = redial
         self._closed = False
         self._lock = threading.Lock()
         self._last_id = 0
+        self._notifications: deque[tuple[str, Any]] = deque()
+        self._use(stream, path)
+
+    def _use(self, stream: socket.socket, path: str) -> None:
+        self._stream = stream
+        self.path = path
         self._unanswered: set[int] = set()
         self._unpacker = msgpack.Unpacker(max_buffer_size=0)
-        self._notifications: deque[tuple[str, Any]] = deque()
 
     def close(self) -> None:
         """Also wakes a thread that waits for a message."""
@@ -39,21 +48,46 @@ class Connection:
                 request = msgpack.packb([REQUEST, self._last_id, method, params], unicode_errors="surrogateescape")
             except (OverflowError, UnicodeError) as error:
                 raise InvalidError(f"{method}: {error}") from None
-            self._unanswered.add(self._last_id)
+
+            # Even if objcd has hung up, it may have said why, so its reply is read either way.
+            was_sent = self._send(request)
+            try:
+                return self._reply()
+            except ConnectionFailedError:
+                if was_sent or self._closed:
+                    raise
+
+            # objcd had ended before the request reached it, so even a write is safe to send again.
+            self._reconnect(may_start=method != "stop")
             self._send(request)
-            while True:
-                kind, *message = self._receive(self.timeout)
-                if kind == NOTIFICATION:
-                    self._notifications.append((message[0], message[1]))
-                    continue
-                reply_id, failure, result = message
-                late = reply_id != self._last_id and reply_id in self._unanswered
-                self._unanswered.discard(reply_id)
-                if late:  # its call timed out or was interrupted
-                    continue
-                if failure is not None:  # whatever its id, since objcd also refuses whole connections
-                    raise error_for(*failure[:2])
-                return result
+            return self._reply()
+
+    def _reconnect(self, may_start: bool) -> None:
+        try:
+            stream, path = self._redial(may_start)
+        except ConnectionFailedError as error:
+            raise self._lost(error) from None
+        ended = self._stream
+        self._use(stream, path)
+        ended.close()
+        if self._closed:  # by another thread, meanwhile
+            stream.close()
+
+    def _reply(self) -> Any:
+        """The result of the last request."""
+        while True:
+            kind, *message = self._receive(self.timeout)
+            if kind == NOTIFICATION:
+                self._notifications.append((message[0], message[1]))
+                continue
+            reply_id, failure, result = message
+            late = reply_id != self._last_id and reply_id in self._unanswered
+            self._unanswered.discard(reply_id)
+            if late:  # its call timed out or was interrupted
+                continue
+            if failure is not None:  # whatever its id, since objcd also refuses whole connections
+                raise error_for(*failure[:2])
+            return result
 
     def next_notification(self, timeout: float | None) -> tuple[str, Any] | None:
         """None once close() has been called."""
@@ -75,16 +109,19 @@ class Connection:
             return ConnectionFailedError("this connection to objcd is closed")
         return ConnectionFailedError(f"lost the connection to objcd at {self.path}: {cause}")
 
-    def _send(self, request: bytes) -> None:
+    def _send(self, request: bytes) -> bool:
+        """False if objcd hung up before it had the whole request."""
+        self._unanswered.add(self._last_id)
         try:
             self._stream.settimeout(self.timeout)
             self._stream.sendall(request, socket.MSG_NOSIGNAL)
         except (BrokenPipeError, ConnectionResetError):
-            pass  # objcd may have said why it hung up, and that is read next
+            return False
         except BaseException as error:
             failure = self._lost(error) if isinstance(error, OSError) else error
             self.close()  # half a request may have gone, which nothing can follow
             raise failure from None
+        return True
 
     def _receive(self, timeout: float | None) -> Any:
         while True:

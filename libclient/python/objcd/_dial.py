@@ -92,7 +92,7 @@ def _connect(path: str, trusted: bool) -> socket.socket | None:
     return stream
 
 
-def dial(given: str | None, start: bool, timeout: float | None) -> Connection:
+def _reach(given: str | None, start: bool) -> tuple[socket.socket, str]:
     named = given if given is not None else os.environ.get("OBJCD_SOCKET") or None
     trusted = named is not None
     path = named if named is not None else _default_socket()
@@ -107,4 +107,10 @@ def dial(given: str | None, start: bool, timeout: float | None) -> Connection:
                 stream = _connect(path, trusted)
     if not stream:
         raise ConnectionFailedError(f"objcd is not running on {path}")
-    return Connection(stream, os.path.abspath(path), timeout)
+    return stream, os.path.abspath(path)
+
+
+def dial(given: str | None, start: bool, timeout: float | None) -> Connection:
+    stream, path = _reach(given, start)
+    again = None if given is None else path  # the working folder may have changed by then
+    return Connection(stream, path, timeout, lambda may_start: _reach(again, start and may_start))

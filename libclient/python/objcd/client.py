@@ -15,7 +15,10 @@ from .world import AnyPath, TemporaryWorld, World
 
 
 class Client(Closing):
-    """Get one from connect(). Threads may share it; their calls take turns. Once objcd has ended, connect again."""
+    """Get one from connect(). Threads may share it; their calls take turns.
+
+    If objcd has restarted since the last call, the client connects again. Its temporary worlds are then gone.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
