@@ -301,7 +301,10 @@ void draft_add_frame(Draft *draft, const StackFrame *frame)
     /* A report can have hundreds of threads, and only the best stack is kept. */
     const Backtrace *best = &draft->crash.backtrace;
     bool is_wanted = !best->frames.count || stack->kind > best->kind;
-    if (is_wanted && stack->kind != BACKTRACE_OTHER_THREAD && stack->frames.count < CRASH_MOST_FRAMES)
+    /* A thread that did not crash counts only where someone has pasted it by itself. */
+    if (stack->kind == BACKTRACE_OTHER_THREAD && (draft->in_report || draft->crash.failure.kind != FAILURE_UNSTATED))
+        return;
+    if (is_wanted && stack->frames.count < CRASH_MOST_FRAMES)
         VEC_PUSH(draft->memory.per_crash, &stack->frames, copy_frame(draft->memory.per_crash, *frame));
 }
 

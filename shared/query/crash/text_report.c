@@ -271,7 +271,6 @@ static bool read_frame(TextReader *reader, const char *line)
     if (!place || *place == ')')
         return false;
 
-    /* Many a line of a log has a number and an address. Away from any cue, only frame 0 can start a stack. */
     bool is_expected = reader->lines_since_cue <= LINES_NEAR_A_CUE;
     uint64_t number;
     const char *name = find_frame_number(line, name_end, &number);
@@ -282,14 +281,15 @@ static bool read_frame(TextReader *reader, const char *line)
         name = line;
         number = reader->next_frame;
     }
-    if (name_end - name > LONGEST_IMAGE_NAME || number > UINT16_MAX || (number && !is_expected))
+    if (name_end - name > LONGEST_IMAGE_NAME || number > UINT16_MAX)
         return false;
     frame.image = arena_copy(arena, name, (size_t)(name_end - name));
     read_frame_place(arena, place + strspn(place, " "), &frame);
 
     bool continues = reader->next_frame && number >= reader->next_frame;
     if (!continues && !reader->titled) {
-        bool looks_like_frame = frame.has_offset || frame.has_symbol_offset || frame.uuid;
+        /* Many a line of a log has a number and an address, so it takes more than those to start a stack. */
+        bool looks_like_frame = strstr(place, " + ") || frame.uuid;
         if (!looks_like_frame && (number || !is_expected))
             return false;
         if (!is_expected && !reader->draft->in_report)
@@ -314,9 +314,9 @@ static bool read_line(TextReader *reader, const char *previous, const char *line
     if (has_message)
         reader->next_frame = 0;
 
-    /* "Fatal Exception:" may have the message on its own line. */
+    /* A message may share its line with "Fatal Exception:". Xcode's "Thread 1:" before one is no title, though. */
     BacktraceKind kind;
-    bool has_title = find_title(line, &kind);
+    bool has_title = find_title(line, &kind) && (!has_message || kind == BACKTRACE_EXCEPTION);
     if (has_title) {
         draft_begin_stack(draft, kind);
         reader->titled = true;

@@ -1,6 +1,7 @@
 /* What every kind of cause needs of an inquiry. */
 #include "inquiry.h"
 
+#include "platform.h"
 #include "resolution.h"
 #include "survey.h"
 
@@ -70,7 +71,7 @@ static uint32_t reported_os(const Inquiry *inquiry)
 {
     const CrashedProcess *process = &inquiry->crash->process;
     const char *platform = text_at(inquiry->world, inquiry->world->commit->platform) ?: "";
-    return !process->platform || text_starts_with(platform, process->platform) ? process->os_version : 0;
+    return !process->platform || text_equal(platform_family(platform), process->platform) ? process->os_version : 0;
 }
 
 const char *inquiry_older_os(const Inquiry *inquiry, uint32_t since)

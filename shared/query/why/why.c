@@ -13,7 +13,7 @@
 #include "survey.h"
 #include "swift_names.h"
 
-enum { MOST_SENDERS = 100 };
+enum { MOST_SENDERS = 100, MOST_SUSPECTS = 8 };
 
 /* ---- An unrecognized selector ---- */
 
@@ -177,23 +177,45 @@ static int explain_selector(Inquiry *inquiry, ValueList *notes)
 
 /* ---- Any crash ---- */
 
+/* A device often leaves the message out, but the backtrace still shows that a selector went unrecognized. */
+static bool shows_forwarding(const Backtrace *backtrace)
+{
+    VEC_EACH (frame, &backtrace->frames)
+        if (frame->symbol && strstr(frame->symbol, "doesNotRecognizeSelector:"))
+            return true;
+    return false;
+}
+
+/* The selector is likely one of those that the frame refers to. Empty if they are not known, or too many to help. */
+static const char *list_suspects(Inquiry *inquiry)
+{
+    Arena *arena = inquiry->arena;
+    Site frame = inquiry->first_own_frame;
+    TargetNames selectors = frame.code ? site_targets(arena, frame, TARGET_SELECTOR) : (TargetNames){0};
+    if (!selectors.count || selectors.count > MOST_SUSPECTS)
+        return "";
+    TextBuilder names = {0};
+    VEC_EACH (selector, &selectors)
+        text_add_item(arena, &names, ", ", *selector);
+    return arena_printf(arena, "; the app's first frame refers to %s", text_of(&names));
+}
+
 static void explain_silence(Inquiry *inquiry)
 {
     const Crash *crash = inquiry->crash;
     Arena *arena = inquiry->arena;
-    const char *reason;
+    bool is_redacted = crash->failure.kind == FAILURE_REDACTED;
+    const char *reason = "the report has no exception message";
     const char *fix = "";
     if (crash->failure.kind == FAILURE_EXCEPTION) {
         reason =
             arena_printf(arena, "the exception is not about a missing method or class: %s", crash->failure.subject);
-    } else if (crash->failure.kind == FAILURE_REDACTED) {
-        reason = "a selector was not recognized, but the message is redacted, so it names no class or method";
+    } else if (is_redacted || shows_forwarding(&crash->backtrace)) {
+        reason = arena_printf(arena, "a selector was not recognized, but the message that names it is %s%s",
+                              is_redacted ? "redacted" : "absent", list_suspects(inquiry));
         fix = "reproduce it under Xcode, whose console has the whole message";
     } else if (crash->process.ending) {
-        reason = arena_printf(arena, "the report has no exception message; the process ended with %s",
-                              crash->process.ending);
-    } else {
-        reason = "the report has no exception message";
+        reason = arena_printf(arena, "%s; the process ended with %s", reason, crash->process.ending);
     }
     inquiry_give_up(inquiry, reason, fix);
 }
@@ -219,7 +241,7 @@ static const char *backtrace_name(const Backtrace *backtrace)
 {
     if (!backtrace->frames.count)
         return NULL;
-    if (backtrace->kind == BACKTRACE_UNTITLED)
+    if (backtrace->kind <= BACKTRACE_UNTITLED)
         return "untitled";
     return backtrace->kind == BACKTRACE_EXCEPTION ? "exception" : "crashed-thread";
 }
