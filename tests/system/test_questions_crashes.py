@@ -1,7 +1,9 @@
-"""objcctl why and addr."""
+"""The causes that objcctl why gives, and objcctl addr. test_crash_reports.py has whole reports, logs and dSYMs."""
 
 import pytest
 import toolchain
+from crash_reports import Crash
+from crash_reports import unrecognized as crash
 
 DECLARATIONS = "@interface Cart : NSObject @end @interface Price : UILabel @end @interface Twin : NSObject @end\n"
 SHIMMER = (
@@ -29,12 +31,8 @@ def shop(module_tools):
 @pytest.fixture(scope="module")
 def world(shop, start_module_daemon):
     daemon = start_module_daemon()
-    daemon.ctl("register", shop)
+    daemon.ctl("register", "--refs", shop)
     return daemon
-
-
-def crash(method):
-    return f"{method}: unrecognized selector sent to instance 0x106a06d10"
 
 
 @pytest.mark.parametrize(
@@ -43,6 +41,9 @@ def crash(method):
         ("-[Price shimmer]", "needs-objc-flag", "-[UIView(Skeleton) shimmer] in libSkeleton.a(Skeleton.o)"),
         ("-[UIButton shimmer]", "needs-objc-flag", "-[UIView(Skeleton) shimmer]"),
         ("-[NSKVONotifying_Price shimmer]", "needs-objc-flag", "-[UIView(Skeleton) shimmer]"),
+        ("-[Price_Aspects_ shimmer]", "needs-objc-flag", "-[UIView(Skeleton) shimmer]"),
+        ("-[NSKVONotifying_GUL_Price-1B9E-77 shimmer]", "needs-objc-flag", "-[UIView(Skeleton) shimmer]"),
+        ("-[RLM:Managed 1 Price shimmer]", "needs-objc-flag", "-[UIView(Skeleton) shimmer]"),
         ("-[__NSCFConstantString md5]", "needs-objc-flag", "-[NSString(Hash) md5]"),
         ("-[Price spare]", "never-loaded", "-[UIView(Spare) spare] in Spare"),
         ("+[Cart extra]", "not-linked", "-[NSObject(Extra) extra] in libExtra.dylib"),
@@ -51,10 +52,13 @@ def crash(method):
         ("-[Cart refund]", "other-version", "-[Cart refund] in libKit2.dylib"),
         ("-[Twin young]", "duplicate-class", "-[Twin young] in Shop"),
         ("-[Twin old]", "duplicate-class", "-[Twin old] in Kit"),
+        ("-[Twin neither]", "duplicate-class", "Twin is defined in Kit and in Shop"),
+        ("+[Price setNeedsLayout]", "other-side", "-[UIView setNeedsLayout] in UIKit"),
         ("-[Cart shared]", "other-side", "+[Cart shared] in Kit"),
         ("+[Cart checkOut:]", "other-side", "-[Cart checkOut:] in Kit"),
         ("-[Cart checkout:]", "spelling", "-[Cart checkOut:] in Kit"),
         ("-[Cart checkOut]", "spelling", "-[Cart checkOut:] in Kit"),
+        ("-[Cart checkOut:later:]", "spelling", "-[Cart checkOut:] in Kit may have taken the place"),
         ("-[Price shwo]", "spelling", "-[Price show] in Shop"),
         ("-[Cart show]", "other-class", "-[Price show] in Shop"),
     ],
@@ -87,6 +91,7 @@ def test_a_category_of_an_unrelated_class_is_not_blamed(world, shop):
         "-[Reporter report:] Unrecognized selector -[Price spare]",
         "-[Reporter report:] \u2018" + crash("\u2013[Price\u00a0spare]") + "\u2019",
         "Fix the unrecognized selector in -[Cart show]: " + crash("-[Price spare]"),
+        "[Price spare]: unrecognized\nselector sent to instance 0x1",
         "- " + crash("-\\[Price\r\n    spare\\]"),
         '\ufeff{"value":"%s"}' % crash("-[Price spare]"),
     ],
@@ -117,6 +122,128 @@ def test_why_is_on_the_socket(world, shop):
     (row,) = world.call("why", "default", crash("-[Price shimmer]"), other=other)
     assert (row["cause"], row["definition"]["category"]) == ("needs-objc-flag", "Skeleton")
     world.call("drop", other)
+
+
+ATLAS = """
+#define SWIFT(name) __attribute__((objc_runtime_name(name)))
+typedef struct Method *Method;
+Method class_getInstanceMethod(Class, SEL);
+void method_exchangeImplementations(Method, Method);
+
+@protocol Source - (id)rows; @optional + (id)title; @end
+@protocol Feed <Source> @end
+@interface List : NSObject <Feed> @property (getter=isOpen) int open; @property (readonly) int size; @end
+@implementation List @dynamic open, size; @end
+@interface LongList : List @end @implementation LongList @end
+@interface UIView (Tint) @property int shade; @end
+@implementation UIView (Tint) - (void)unused {} @end
+
+SWIFT("_TtC5Atlas3Map") @interface Map : UIViewController @end
+@implementation Map - (void)zoomWithSender:(id)sender {} @end
+SWIFT("_TtCs12_SwiftObject") __attribute__((objc_root_class)) @interface SwiftObject @end
+SWIFT("_TtC5Atlas5Route") @interface Route : SwiftObject @end @implementation Route @end
+
+@interface Tracked : UIViewController @end
+@implementation Tracked
++ (void)load {
+    method_exchangeImplementations(class_getInstanceMethod(self, @selector(viewDidLoad)),
+                                   class_getInstanceMethod(self, @selector(my_viewDidLoad)));
+    method_exchangeImplementations(class_getInstanceMethod(self, @selector(own)),
+                                   class_getInstanceMethod(self, @selector(my_own)));
+}
+- (void)my_viewDidLoad {}
+@end
+
+@interface Bus : NSObject @end @implementation Bus - (void)depart {} - (void)length {} @end
+@interface Ferry : NSObject @end @implementation Ferry - (void)depart {} - (void)dock {} @end
+@interface Trip : NSObject @end @implementation Trip - (void)go:(id)it { [it depart]; [it dock]; } @end
+"""
+FIELD = "@interface Field : UIView @end @implementation Field - (void)inner {} @end"
+
+
+@pytest.fixture(scope="module")
+def atlas(module_tools, world):
+    app = module_tools.app("Atlas.app", ATLAS, ldflags=["-undefined", "dynamic_lookup"]).parent
+    module_tools.archive("Forms/libForms.a", module_tools.object("Field.o", FIELD))
+    world.ctl("-w", "atlas", "register", "--refs", app)
+    return lambda text, *arguments, status=0: world.ctl(
+        "--json", "-w", "atlas", "why", *arguments, "-", stdin=text, status=status
+    ).json
+
+
+@pytest.mark.parametrize(
+    "method, cause, words",
+    [
+        ("-[LongList rows]", "not-implemented", "LongList adopts Source, and does not implement its required"),
+        ("+[List title]", "not-implemented", "optional method +title"),
+        ("-[LongList isOpen]", "not-implemented", "List declares the @dynamic property open"),
+        ("-[List setOpen:]", "not-implemented", "property open"),
+        ("-[UIButton setShade:]", "not-implemented", "UIView(Tint) declares the property shade"),
+        ("-[Atlas.Map didTap:]", "swift", "does not expose -didTap:"),
+        ("-[NSKVONotifying_Atlas.Map didTap:]", "swift", "does not expose -didTap:"),
+        ("-[_TtGC5Atlas3BoxSi_ didTap:]", "swift", "does not expose -didTap:"),
+        ("-[Atlas.Route copyWithZone:]", "swift", "does not descend from NSObject"),
+        ("-[__SwiftValue length]", "swift", "boxed Swift value"),
+        ("-[Atlas.Map zoom:]", "spelling", "zoomWithSender:"),
+        ("-[UIView setHoverStyle:]", "newer-os", "version 17.0 of the OS, but the app's minimum OS is 15.0"),
+        ("-[UITableViewController my_viewDidLoad]", "swizzle", "swizzled with viewDidLoad by +[Tracked load]"),
+        ("-[Atlas.Map my_viewDidLoad]", "swizzle", "changed UIViewController"),
+        ("-[List my_viewDidLoad]", "other-class", "-[Tracked my_viewDidLoad]"),
+        ("-[NSNull length]", "other-class", "-[NSString length] in Foundation is likely what was meant"),
+        ("-[__NSCFNumber isEqualToString:]", "other-class", "-[NSString isEqualToString:]"),
+        ("-[__NSArrayI addObject:]", "other-class", "-[NSMutableArray addObject:] in Foundation needs a mutable"),
+        ("-[__NSFrozenDictionaryM setObject:forKey:]", "other-class", "-[NSMutableDictionary setObject:forKey:]"),
+        ("-[List depart]", "other-class", "-[Ferry depart] in Atlas is on a class that List does not inherit from; "),
+    ],
+)
+def test_the_surest_cause_comes_first(atlas, method, cause, words):
+    rows = atlas(crash(method))
+    assert rows[0]["cause"] == cause and words in rows[0]["message"]
+    assert "other-class" not in [row["cause"] for row in rows[:-1]]
+
+
+@pytest.mark.parametrize("method", ["-[List setSize:]", "-[List open]", "-[List title]", "-[Atlas.Map viewDidLoad]"])
+def test_what_is_not_declared_is_not_said_to_be(atlas, method):
+    assert {row["cause"] for row in atlas(crash(method), status=None)} <= {"other-class", "unknown"}
+
+
+@pytest.mark.parametrize(
+    "os, method, cause",
+    [
+        ("iPhone OS 12.4", "+[UIColor systemBackgroundColor]", "newer-os"),
+        ("iPhone OS 17.5", "-[UIView setHoverStyle:]", "unknown"),
+        ("macOS 12.6", "+[UIColor systemBackgroundColor]", "unknown"),
+        ("macOS 26.0", "-[UIView setHoverStyle:]", "newer-os"),
+    ],
+)
+def test_the_reports_os_counts_unless_it_is_a_simulators_mac(atlas, os, method, cause):
+    (row,) = atlas(Crash(crash(method), os=os).text(), status=None)
+    assert row["cause"] == cause
+
+
+def test_the_senders_are_named(atlas, world, shop):
+    row = atlas(crash("-[List depart]"))[0]
+    assert [sender["function"] for sender in row["senders"]] == ["-[Trip go:]"] and row["sender_count"] == 1
+    world.ctl("-w", "unread", "register", shop)
+    assert "--refs" in world.ctl("-w", "unread", "why", crash("-[Price spare]")).err
+
+
+def test_a_nibs_unknown_class_leads_to_the_class_that_was_dropped(atlas, module_tools):
+    log = f"Atlas[9:70b] Unknown class Field in Interface Builder file.\n{crash('-[UIView inner]')}\n"
+    rows = atlas(log, "--search", module_tools.folder / "Forms")
+    assert [(row["crash"], row["cause"]) for row in rows] == [(1, "needs-objc-flag"), (2, "needs-objc-flag")]
+    assert "Field in libForms.a(Field.o)" in rows[0]["message"] and "in place of a Field" in rows[1]["message"]
+    assert "--search" in atlas(log, status=3)[0]["fix"]
+
+
+@pytest.mark.parametrize(
+    "name, cause", [("Map", "swift"), ("_TtC3Old3Map", "swift"), ("Trackde", "spelling"), ("Tracked", "unknown")]
+)
+def test_a_nib_may_have_the_wrong_name(atlas, name, cause):
+    (row,) = atlas(
+        f"Unknown class '{name}', using 'NSView' instead. Encountered in Interface Builder file", status=None
+    )
+    assert row["cause"] == cause
 
 
 CODE = """
