@@ -1,17 +1,12 @@
+/* The commands and the options that they share, and how each is found and spelled. */
 #include "command.h"
 
 /* clang-format off */
 const CommandGroup COMMAND_GROUPS[] = {
-    {"Images", {&COMMAND_REGISTER, &COMMAND_UNREGISTER, &COMMAND_PACK}},
-    {"Queries", {&COMMAND_RESOLVE, &COMMAND_CLASS, &COMMAND_IMAGES, &COMMAND_LOADS, &COMMAND_TABLES, &COMMAND_DUMP,
-                 &COMMAND_DECODE}},
-    {"Questions", {&COMMAND_CHECK, &COMMAND_WHY, &COMMAND_DIFF, &COMMAND_ADDR, &COMMAND_IMPLS, &COMMAND_HEADER,
-                   &COMMAND_TREE, &COMMAND_REFS, &COMMAND_SWIZZLES}},
-    {"Run-time changes", {&COMMAND_REALIZE, &COMMAND_FUTURE_CLASS, &COMMAND_ALLOCATE_CLASS, &COMMAND_REGISTER_CLASS,
-                          &COMMAND_DISPOSE_CLASS, &COMMAND_ADD_IVAR, &COMMAND_ADD_METHOD, &COMMAND_ADD_PROTOCOL,
-                          &COMMAND_REPLACE_METHOD, &COMMAND_EXCHANGE_METHODS}},
-    {"The service", {&COMMAND_WORLDS, &COMMAND_SHARE, &COMMAND_DROP, &COMMAND_WATCH, &COMMAND_STATUS, &COMMAND_STOP,
-                     &COMMAND_HELP}},
+#define GROUP(title) {title, {
+#define COMMAND(constant) &(constant),
+#define END_OF_GROUP }},
+#include "commands.def"
     {0},
 };
 
@@ -129,7 +124,7 @@ const char *option_synopsis(Arena *arena, const Argument *option)
 const char *command_key(Arena *arena, const char *name)
 {
     char *key = arena_strdup(arena, name);
-    for (char *dash = key; (dash = strchr(dash, '-'));)
+    for (char *dash = strchr(key, '-'); dash; dash = strchr(dash, '-'))
         *dash = '_';
     return key;
 }
@@ -137,7 +132,9 @@ const char *command_key(Arena *arena, const char *name)
 WordList words_of(Arena *arena, const char *text, const char *separators)
 {
     WordList words = {0};
-    for (char *rest = arena_strdup(arena, text ?: ""), *word; (word = strtok_r(rest, separators, &rest));)
+    char *copy = arena_strdup(arena, text ?: "");
+    char *rest;
+    for (char *word = strtok_r(copy, separators, &rest); word; word = strtok_r(NULL, separators, &rest))
         VEC_PUSH(arena, &words, word);
     return words;
 }

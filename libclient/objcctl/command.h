@@ -1,6 +1,6 @@
 /*
  * A command describes itself once. Parsing, --help, the manual page and the completions all read that description.
- * Each command is defined beside its code, declared here, and listed in command.c.
+ * Each command is defined beside its code, and has a row in commands.def.
  */
 #pragma once
 
@@ -87,14 +87,7 @@ const char *command_key(Arena *arena, const char *name);
 /* The parts of a description, example or list of choices; none for NULL. */
 WordList words_of(Arena *arena, const char *text, const char *separators);
 
-extern const Command COMMAND_REGISTER, COMMAND_UNREGISTER, COMMAND_PACK;
-extern const Command COMMAND_RESOLVE, COMMAND_CLASS, COMMAND_IMAGES, COMMAND_LOADS, COMMAND_TABLES, COMMAND_DUMP;
-extern const Command COMMAND_DECODE;
-extern const Command COMMAND_CHECK, COMMAND_WHY, COMMAND_DIFF, COMMAND_ADDR, COMMAND_IMPLS, COMMAND_HEADER;
-extern const Command COMMAND_TREE;
-extern const Command COMMAND_REFS, COMMAND_SWIZZLES;
-extern const Command COMMAND_REALIZE, COMMAND_FUTURE_CLASS, COMMAND_ALLOCATE_CLASS, COMMAND_REGISTER_CLASS;
-extern const Command COMMAND_DISPOSE_CLASS, COMMAND_ADD_IVAR, COMMAND_ADD_METHOD, COMMAND_ADD_PROTOCOL;
-extern const Command COMMAND_REPLACE_METHOD, COMMAND_EXCHANGE_METHODS;
-extern const Command COMMAND_WORLDS, COMMAND_SHARE, COMMAND_DROP, COMMAND_WATCH, COMMAND_STATUS, COMMAND_STOP;
-extern const Command COMMAND_HELP;
+#define GROUP(title)
+#define COMMAND(constant) extern const Command constant;
+#define END_OF_GROUP
+#include "commands.def"
