@@ -12,6 +12,7 @@
 
 /* In a method list, the top and bottom bits of the entry size are flags. */
 #define RELATIVE_METHODS 0x80000000U
+enum { DIRECT_NAMES = 0x40000000, DIRECT_TYPES = 0x20000000, UNKNOWN_METHOD_FLAGS = 0x1fff0000 };
 enum { METHOD_SIZE_MASK = 0xfffc };
 
 enum { LIST_HEADER_SIZE = 8, RELATIVE_METHOD_SIZE = 12 };
@@ -30,6 +31,14 @@ uint64_t lists_field(Lists *lists, uint64_t address, uint32_t index)
     MappedImage *image = lists->image;
     Pointer pointer = image_pointer(image, address + (uint64_t)index * image->word_size);
     return pointer.import ? exports_local_target(image, pointer) : pointer.address;
+}
+
+uint64_t lists_number(MappedImage *image, uint64_t address)
+{
+    if (!image->in_cache)
+        return image_pointer(image, address).address;
+    View word = image_view(image, address, image->word_size, "a number");
+    return view_word(&word, 0, image->word_size);
 }
 
 PackString lists_name(Lists *lists, uint64_t address)
@@ -85,6 +94,15 @@ EntryList lists_open_methods(Lists *lists, uint64_t address)
     MappedImage *image = lists->image;
     EntryList list = read_header(image, address, "a method list");
     list.relative = list.entry_size & RELATIVE_METHODS;
+    if (image->in_cache && list.relative) {
+        if (list.entry_size & UNKNOWN_METHOD_FLAGS)
+            guard_fail(
+                image->guard, ERROR_INPUT,
+                "has a method list with the flags 0x%08x, which objcd does not know; a later release may read it",
+                list.entry_size);
+        list.direct_types = list.entry_size & DIRECT_TYPES;
+        list.direct_names = list.entry_size & (DIRECT_NAMES | DIRECT_TYPES);
+    }
     list.entry_size &= METHOD_SIZE_MASK;
     check_entries(image, &list, list.relative ? RELATIVE_METHOD_SIZE : METHOD_POINTERS * image->word_size,
                   "a method list");
@@ -99,15 +117,25 @@ static uint64_t relative_target(const View *entry, uint64_t address, uint32_t fi
     return offset ? address + position + sign_extend(offset, 32) : 0;
 }
 
+/* A cache from before iOS 15 has no selector base, and counts from the field as ever. */
+static uint64_t direct_target(const MappedImage *image, const View *entry, uint64_t address, uint32_t field)
+{
+    if (!image->selector_base)
+        return relative_target(entry, address, field);
+    return image->selector_base + view_u32(entry, field * sizeof(uint32_t));
+}
+
 ListEntry lists_method_at(Lists *lists, const EntryList *list, uint32_t index)
 {
     uint64_t address = entry_address(list, index);
     ListEntry method;
     if (list->relative) {
-        /* The name's offset leads to a selector reference, which points to the name. */
         View entry = image_view(lists->image, address, RELATIVE_METHOD_SIZE, "a method");
-        method.name = lists_field(lists, relative_target(&entry, address, METHOD_NAME), 0);
-        method.types = relative_target(&entry, address, METHOD_TYPES);
+        /* In a file, the name's offset leads to a selector reference, which points to the name. */
+        method.name = list->direct_names ? direct_target(lists->image, &entry, address, METHOD_NAME)
+                                         : lists_field(lists, relative_target(&entry, address, METHOD_NAME), 0);
+        method.types = list->direct_types ? direct_target(lists->image, &entry, address, METHOD_TYPES)
+                                          : relative_target(&entry, address, METHOD_TYPES);
         method.code = relative_target(&entry, address, METHOD_CODE);
     } else {
         method.name = lists_field(lists, address, METHOD_NAME);
@@ -244,7 +272,7 @@ PackRange lists_read_protocol_names(Lists *lists, uint64_t address)
 {
     MappedImage *image = lists->image;
     uint32_t first = image->pack.protocol_names.count;
-    uint64_t count = address ? image_pointer(image, address).address : 0;
+    uint64_t count = address ? lists_number(image, address) : 0;
     for (uint64_t i = 1; i <= count; i++) {
         guard_spend(image->guard, ENTRY_COST / 4);
         PackString name = lists_add_protocol(lists, address + i * image->word_size, 0);

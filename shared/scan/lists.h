@@ -20,6 +20,8 @@ typedef struct {
 
 /* The target of the `index`th pointer from `address`, if that is in this image; else 0. */
 uint64_t lists_field(Lists *lists, uint64_t address, uint32_t index);
+/* A word that holds a number where a pointer could be, so that it must not be decoded as one; 0 if it is bound. */
+uint64_t lists_number(MappedImage *image, uint64_t address);
 /* The name at `address` as a string of the pack; 0 for a null pointer. */
 PackString lists_name(Lists *lists, uint64_t address);
 
@@ -39,7 +41,9 @@ typedef struct {
     uint64_t first; /* the address of the first entry */
     uint32_t count;
     uint32_t entry_size;
-    bool relative; /* a method list of 32-bit offsets, not of pointers */
+    bool relative;     /* a method list of 32-bit offsets, not of pointers */
+    bool direct_names; /* in a shared cache: they lead to the names themselves, from the cache's selector base */
+    bool direct_types; /* likewise for the types */
 } EntryList;
 
 /* Where a method's parts are; 0 for a null pointer. A property has only a name and, as `types`, its attributes. */

@@ -3,6 +3,7 @@
 
 #include "exports.h"
 #include "protocol_members.h"
+#include "system/list_of_lists.h"
 
 #include <inttypes.h>
 
@@ -84,8 +85,14 @@ static PackLink read_class_link(Reader *reader, uint64_t address)
 
 static bool is_stub(MappedImage *image, uint64_t address)
 {
-    Pointer isa = image_pointer(image, address);
-    return !isa.import && isa.address >= 1 && isa.address <= LAST_STUB_ISA;
+    uint64_t isa = lists_number(image, address);
+    return isa >= 1 && isa <= LAST_STUB_ISA;
+}
+
+/* In a shared cache, the field may lead to the lists of the class's categories as well. */
+static uint64_t own_list(Reader *reader, uint64_t pointers, uint32_t field)
+{
+    return list_of_lists_own(reader->image, lists_field(&reader->lists, pointers, field));
 }
 
 typedef struct {
@@ -101,8 +108,8 @@ static ClassData read_side(Reader *reader, uint64_t address, PackBody *body, int
     uint64_t data = lists_field(lists, address, CLASS_DATA), tags = data & (image->word_size - 1);
     ClassData read = {(uint32_t)tags, image_view(image, data - tags, 12, "a class's data"),
                       data - tags + 8 + image->word_size};
-    body->methods[side] = lists_read_methods(lists, lists_field(lists, read.pointers, RO_METHODS));
-    body->properties[side] = lists_read_properties(lists, lists_field(lists, read.pointers, RO_PROPERTIES));
+    body->methods[side] = lists_read_methods(lists, own_list(reader, read.pointers, RO_METHODS));
+    body->properties[side] = lists_read_properties(lists, own_list(reader, read.pointers, RO_PROPERTIES));
     return read;
 }
 
@@ -111,7 +118,8 @@ static PackClass read_class(Reader *reader, uint64_t address)
     MappedImage *image = reader->image;
     Lists *lists = &reader->lists;
     PackClass class = {.address = address, .body.member = member_at(image, address)};
-    if (is_stub(image, address)) {
+    /* A class of another library in a shared cache is read with that library. Here it is only an address too. */
+    if (!image_owns(image, address) || is_stub(image, address)) {
         class.body.flags = PACK_CLASS_STUB;
         return class;
     }
@@ -121,7 +129,7 @@ static PackClass read_class(Reader *reader, uint64_t address)
     class.instance_start = view_u32(&data.numbers, 4);
     class.instance_size = view_u32(&data.numbers, 8);
     class.ivars = lists_read_ivars(lists, lists_field(lists, data.pointers, RO_IVARS));
-    class.body.protocols = lists_read_protocol_names(lists, lists_field(lists, data.pointers, RO_PROTOCOLS));
+    class.body.protocols = lists_read_protocol_names(lists, own_list(reader, data.pointers, RO_PROTOCOLS));
     class.body.flags = (view_u32(&data.numbers, 0) & RO_ROOT ? PACK_CLASS_ROOT : 0) |
                        (data.tags & DATA_SWIFT_STABLE ? PACK_CLASS_SWIFT_STABLE : 0) |
                        (data.tags & DATA_SWIFT_LEGACY ? PACK_CLASS_SWIFT_LEGACY : 0);
