@@ -33,6 +33,11 @@ static const char **command_line(Arena *arena, const Scan *scan)
         VEC_PUSH(arena, &words, "--every-process");
     if (value_get_bool(scan->options, "refs"))
         VEC_PUSH(arena, &words, "--refs");
+    if (value_get_bool(scan->options, "no_names"))
+        VEC_PUSH(arena, &words, "--no-names");
+    ValueList link_maps = value_get_list(scan->options, "link_map");
+    VEC_EACH (link_map, &link_maps)
+        add_option(arena, &words, "--link-map", value_as_text(*link_map));
     VEC_EACH (folder, &search)
         add_option(arena, &words, "--search", value_as_text(*folder));
     ValueList dsyms = value_get_list(scan->options, "dsym");

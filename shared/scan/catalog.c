@@ -1,5 +1,6 @@
 #include "catalog.h"
 
+#include "code/resources.h"
 #include "member_files.h"
 
 int catalog_slices(Catalog *catalog, File *file, const Slices **slices)
@@ -87,6 +88,13 @@ int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit
     if (r == 0 && loaded > 1) {
         file_in_hand = arena_printf(arena, "%s, with the other object files,", parts->name);
         name_parts(arena, files, parts);
+    }
+    WordsFound words = {0};
+    if (r == 0 && scan_wants_names(catalog->options)) {
+        const char *in_hand = file_in_hand;
+        r = resources_read(arena, files->items[0], &words, catalog->error);
+        parts->resource_words = &words;
+        file_in_hand = in_hand;
     }
     if (r == 0)
         r = describe_image(arena, parts, loaded, catalog->options->refs, &(*unit)->description, catalog->error);

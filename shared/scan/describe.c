@@ -5,6 +5,7 @@
 #include "describe.h"
 
 #include "bounds.h"
+#include "code/code.h"
 #include "fixups.h"
 #include "format.h"
 #include "link_facts.h"
@@ -171,6 +172,10 @@ static void read_image(void *context)
     }
     metadata_read(image);
     metadata_annotate(image);
+    if (job->refs)
+        code_read(image);
+    if (job->parts->resource_words)
+        words_add_fact(image, job->parts->resource_words);
     if (job->count > 1)
         list_member_files(image, job->parts, job->count);
 }

@@ -1,6 +1,7 @@
 /* From the bytes of machine code to an encoded PackImage. It touches no file. */
 #pragma once
 
+#include "code/words.h"
 #include "image.h"
 
 /* One file's share of an image. */
@@ -9,6 +10,8 @@ typedef struct {
     const char *leaf; /* what members of an image of objects are named after: the shortest end of `key` that will do */
     Bytes content;    /* one slice */
     const char *key;  /* its real path; needed only where there are several parts */
+    /* Of the first part: the words in its bundle's resources. NULL unless the image is to have the fact "mentions". */
+    const WordsFound *resource_words;
 } Part;
 
 /* An encoded image, and what the search for libraries needs to know of it. */

@@ -194,7 +194,9 @@ static int collect(Collector *collector, File *file)
         return add_code(collector, file, NULL);
     uint32_t before = collector->inputs->count;
     File *folder = file;
-    int r = format == FORMAT_CONTAINER ? unpack(catalog->arena, file, &folder, catalog->error) : 0;
+    int r = format == FORMAT_CONTAINER
+                ? unpack_keeping(catalog->arena, file, scan_wants_names(catalog->options), &folder, catalog->error)
+                : 0;
     collector->containers.count = 0;
     if (r < 0 || (r = collect_folder(collector, folder, 0)) < 0)
         return r;

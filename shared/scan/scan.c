@@ -2,6 +2,7 @@
 
 #include "bounds.h"
 #include "bundle.h"
+#include "code/link_origins.h"
 #include "dsym.h"
 #include "inputs.h"
 #include "process.h"
@@ -448,6 +449,11 @@ int scan(Arena *arena, const ScanOptions *options, Pack *pack, Error *error)
             return error_set(error, ERROR_LIMIT, "%s is over the limit of %d images in a batch", placed->name,
                              (int)LIMIT_BATCH_IMAGES);
         VEC_PUSH(arena, &pack->processes, *placed);
+    }
+    VEC_EACH (link_map, &options->link_maps) {
+        r = link_origins_add(arena, *link_map, pack, error);
+        if (r < 0)
+            return r;
     }
     return 0;
 }

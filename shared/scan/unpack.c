@@ -1,6 +1,7 @@
 #include "unpack.h"
 
 #include "bounds.h"
+#include "code/resources.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -36,6 +37,7 @@ typedef struct {
     Error *error;
     File *container, *top;
     File *wanted; /* if set, the pass only fills in this entry's content */
+    bool keeps_resources;
     const char *shown;
     struct archive *archive;
     int fd;
@@ -164,6 +166,7 @@ static int add_file(Pass *pass, const char *path, uint64_t size)
         return r;
     Format format = format_of(start);
     bool plist = text_equal(text_leaf(path), "Info.plist") && size <= LIMIT_PLIST_BYTES;
+    plist = plist || (pass->keeps_resources && resource_may_name_code(path));
     File *file = NULL;
     if ((format == FORMAT_OTHER && !plist) || (r = make_node(pass, path, FILE_REGULAR, &file)) < 0 || !file)
         return r;
@@ -258,7 +261,7 @@ int unpack_hold(Arena *arena, File *file, Error *error)
     return run_pass((Pass){arena, error, file->container, .wanted = file});
 }
 
-int unpack(Arena *arena, File *container, File **top, Error *error)
+int unpack_keeping(Arena *arena, File *container, bool resources, File **top, Error *error)
 {
     int depth = 1;
     for (const File *file = container->container; file; file = file->container)
@@ -270,5 +273,10 @@ int unpack(Arena *arena, File *container, File **top, Error *error)
     *top = ARENA_NEW(arena, File);
     **top = (File){container->name, container->key, file_shown(arena, container), .type = FILE_FOLDER,
                    .container = container};
-    return r < 0 ? r : run_pass((Pass){arena, error, container, *top});
+    return r < 0 ? r : run_pass((Pass){arena, error, container, *top, .keeps_resources = resources});
+}
+
+int unpack(Arena *arena, File *container, File **top, Error *error)
+{
+    return unpack_keeping(arena, container, false, top, error);
 }
