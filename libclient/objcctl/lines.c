@@ -4,9 +4,9 @@
  */
 #include "lines.h"
 
+#include "os.h"
+
 #include <ctype.h>
-#include <errno.h>
-#include <poll.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 64 * 1024 };
@@ -14,13 +14,7 @@ enum { READ_BYTES = 64 * 1024 };
 int read_more(Context *context, int fd, const char *name, TextBuilder *text)
 {
     char block[READ_BYTES];
-    ssize_t size = read(fd, block, sizeof block);
-
-    /* Whoever made the pipe may have made it non-blocking. */
-    while (size < 0 && (errno == EINTR || errno == EAGAIN)) {
-        poll(&(struct pollfd){fd, POLLIN}, 1, -1);
-        size = read(fd, block, sizeof block);
-    }
+    ssize_t size = os_read(fd, block, sizeof block);
     if (size < 0)
         return error_set_errno(context->error, ERROR_INPUT, "cannot read %s", name);
     text_add_bytes(context->arena, text, block, (size_t)size);

@@ -225,7 +225,7 @@ def test_the_senders_are_named(atlas, world, shop):
     row = atlas(crash("-[List depart]"))[0]
     assert [sender["function"] for sender in row["senders"]] == ["-[Trip go:]"] and row["sender_count"] == 1
     world.ctl("-w", "unread", "register", shop)
-    assert "--refs" in world.ctl("-w", "unread", "why", crash("-[Price spare]")).err
+    assert "--refs" in world.ctl("-w", "unread", "why", crash("-[Cart show]")).err
 
 
 def test_a_nibs_unknown_class_leads_to_the_class_that_was_dropped(atlas, module_tools):

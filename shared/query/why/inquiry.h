@@ -70,6 +70,7 @@ typedef struct {
     SystemMethodId declared;    /* the system's method that would answer, or 0 */
     DefinitionList definitions; /* the selector's, in every loaded class */
     Site first_own_frame;       /* without `code` if it is not known */
+    bool knows_code;            /* whether the images were read with their references */
     SiteList senders;
 } Inquiry;
 

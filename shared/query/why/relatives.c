@@ -161,7 +161,7 @@ static void blame_swizzle(Inquiry *inquiry, const Swizzle *swizzle, Definition r
 int blame_swizzles(Inquiry *inquiry)
 {
     const Snapshot *world = inquiry->world;
-    if (!inquiry->definitions.count || !code_is_known(world))
+    if (!inquiry->definitions.count || !inquiry->knows_code)
         return 0;
     SwizzleList swizzles = {0};
     int r = swizzles_of_selector(inquiry->query, inquiry->selector, &swizzles);

@@ -15,6 +15,11 @@
 
 enum { MOST_SENDERS = 100, MOST_SUSPECTS = 8 };
 
+static void add_note(Inquiry *inquiry, ValueList *notes, const char *note)
+{
+    VEC_PUSH(inquiry->arena, notes, value_text(note));
+}
+
 /* ---- An unrecognized selector ---- */
 
 /* The class to reason about: the one that the crash names, or else the one that it stands for. */
@@ -36,9 +41,9 @@ static const char *receiver_class_name(Inquiry *inquiry, ValueList *notes)
 
     const char *base = stand_in_generated_base(inquiry->arena, world, name);
     if (base)
-        VEC_PUSH(inquiry->arena, notes,
-                 value_text(arena_printf(inquiry->arena, "%s is taken for a subclass of %s that was made at run time",
-                                         inquiry->cls, base)));
+        add_note(inquiry, notes,
+                 arena_printf(inquiry->arena, "%s is taken for a subclass of %s that was made at run time",
+                              inquiry->cls, base));
     return base ?: name;
 }
 
@@ -60,13 +65,11 @@ static DefinitionList loaded_definitions(Inquiry *inquiry)
 }
 
 /* The frame that crashed comes first, if it is among them. */
-static int find_senders(Inquiry *inquiry, ValueList *notes)
+static int find_senders(Inquiry *inquiry)
 {
-    if (!code_is_known(inquiry->world)) {
-        VEC_PUSH(inquiry->arena, notes,
-                 value_text("senders and swizzles are left out, as the code was not read; " REFERENCES_REMEDY));
+    inquiry->knows_code = code_is_known(inquiry->world);
+    if (!inquiry->knows_code)
         return 0;
-    }
     SiteList *senders = &inquiry->senders;
     int r =
         code_find_users(inquiry->query, inquiry->world, TARGET_SELECTOR, inquiry->selector, inquiry->arena, senders);
@@ -127,7 +130,7 @@ static int note_refusal(Inquiry *inquiry, int r, ValueList *notes)
     if (r != -ERROR_REFUSED)
         return r;
     Error *error = inquiry->query->error;
-    VEC_PUSH(inquiry->arena, notes, value_text(arena_strdup(inquiry->arena, error->message)));
+    add_note(inquiry, notes, arena_strdup(inquiry->arena, error->message));
     error->code = 0;
     return 0;
 }
@@ -141,7 +144,7 @@ static int explain_selector(Inquiry *inquiry, ValueList *notes)
     inquiry->side = failure->side;
     const char *name = receiver_class_name(inquiry, notes);
     inquiry->lineage = lineage_of_name(inquiry->arena, world, name);
-    int r = find_senders(inquiry, notes);
+    int r = find_senders(inquiry);
     if (r < 0)
         return r;
 
@@ -170,6 +173,8 @@ static int explain_selector(Inquiry *inquiry, ValueList *notes)
     blame_spelling(inquiry);
     blame_swift(inquiry);
     blame_other_classes(inquiry);
+    if (!inquiry->knows_code && !inquiry_has_surer(inquiry, RANK_RENAMED))
+        add_note(inquiry, notes, "senders and swizzles are left out, as the code was not read; " REFERENCES_REMEDY);
     if (!inquiry->causes.count)
         explain_nothing(inquiry, resolution);
     return 0;
@@ -267,8 +272,9 @@ static void emit_causes(Inquiry *inquiry, uint32_t number, const NamedFrames *fr
                               {"reason", value_text(failure_text(arena, &inquiry->crash->failure))},
                               {"backtrace", value_text(backtrace_name(&inquiry->crash->backtrace))},
                               {"other_build", value_bool(frames->other_build)},
-                              {"sender_count", value_number(inquiry->senders.count)}, {"senders", value_list(senders)},
-                              {"frames", value_list(frame_rows)}, {"notes", value_list(notes)}));
+                              {"sender_count", inquiry->knows_code ? value_number(inquiry->senders.count) : NIL},
+                              {"senders", value_list(senders)}, {"frames", value_list(frame_rows)},
+                              {"notes", value_list(notes)}));
             senders = frame_rows = notes = (ValueList){0};
         }
 }
