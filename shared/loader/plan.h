@@ -11,6 +11,8 @@ typedef struct PlanImage {
     const char *digest;
     uint32_t load_position, init_position;
 
+    /* For plan_batch() alone. */
+    const SearchRecord *search_record;
     struct PlanLink *libraries; /* those in this batch, in load-command order */
     uint32_t library_count;
     bool linked_by_given, reached, listed, visited, initialized;
