@@ -92,7 +92,8 @@ static Value encode_image(Arena *arena, const BatchImage *image)
     return MAP_NEW(arena, {"key", value_text(image->key)}, {"role", value_text(pack_role_name(image->role))},
                    {"load", value_number(image->load_position)}, {"init", value_number(image->init_position)},
                    {"digest", value_text(image->digest)},
-                   {"resolved", value_texts(arena, image->resolved.items, image->resolved.count)});
+                   {"resolved", value_texts(arena, image->resolved.items, image->resolved.count)},
+                   {"search", image->search.size ? value_bytes(image->search) : NIL});
 }
 
 static bool decode_image(Arena *arena, Value map, BatchImage *image)
@@ -102,6 +103,7 @@ static bool decode_image(Arena *arena, Value map, BatchImage *image)
         .digest = value_get_text(map, "digest"),
         .load_position = (uint32_t)value_get_number(map, "load"),
         .init_position = (uint32_t)value_get_number(map, "init"),
+        .search = value_as_bytes(value_get(map, "search")),
     };
     ValueList resolved = value_get_list(map, "resolved");
     VEC_EACH (key, &resolved)

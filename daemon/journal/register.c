@@ -113,6 +113,7 @@ static void edit_stored_batch(const Registration *registration, Operation *opera
         if (replacement) {
             image->digest = replacement->digest;
             image->resolved = replacement->placement->resolved;
+            image->search = replacement->placement->search;
         }
         bool moved = map_get(&registration->moved, image->key).pointer;
         if (!moved)

@@ -63,6 +63,9 @@ static int open_image(Loader *loader, const OpenBatch *batch, const BatchImage *
         .operation = batch->operation,
         .is_traced = map_get(&loader->request->traced_images, source->key).number,
     };
+    image->search = source->search;
+    image->search_record = search_record_decode(&loader->temp, source->search);
+    linkable_set_origin(&image->link, source->role, image->search_record);
     VEC_EACH (key, &source->resolved)
         VEC_PUSH(arena, &image->resolved, arena_strdup(arena, *key));
     VEC_PUSH(arena, &batch->loaded->images, image);

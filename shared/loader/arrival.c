@@ -176,6 +176,7 @@ int arrival_plan(const Arrival *arrival, const PlanImageList *members, const Loa
             .load_position = image->load_position,
             .init_position = image->init_position,
             .resolved = image->placement->resolved,
+            .search = image->placement->search,
         };
         VEC_PUSH(arena, &batch->images, placed);
     }
@@ -188,10 +189,10 @@ void warn_of_missing_libraries(Arena *arena, const Snapshot *world, const Image 
     const char *label = image_label(world, ref_of(world, image));
     for (uint32_t i = 0; i < image->libraries.count; i++) {
         const Library *library = ITEMS(Library, world, image->libraries) + i;
-        if (library->image || library->flags & (LIBRARY_WEAK | LIBRARY_SYSTEM))
+        if (library->image || library->flags & (LIBRARY_WEAK | LIBRARY_SYSTEM | LIBRARY_LAZY | LIBRARY_DORMANT))
             continue;
         const char *name = text_at(world, library->name) ?: "";
         VEC_PUSH(arena, warnings,
-                 arena_printf(arena, "%s links %s, which is not there; its classes are placeholders", label, name));
+                 arena_printf(arena, "%s links %s, which was not found; its classes are placeholders", label, name));
     }
 }

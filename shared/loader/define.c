@@ -160,17 +160,24 @@ static Array define_members(Loader *loader, LoadedImage *image)
 }
 
 /* Facts are copied as they are. Only a question that needs one decodes it. */
-static Array define_facts(Loader *loader, const PackImage *pack)
+static void define_fact(Loader *loader, Array facts, uint32_t index, PackFact source)
 {
     Writer *writer = &loader->writer;
-    Array facts = WRITER_ARRAY(Fact, writer, pack->fact_data.count);
-    for (uint32_t i = 0; i < facts.count; i++) {
-        const PackFact *source = &pack->fact_data.items[i];
-        Fact *fact = EDIT(Fact, writer, facts.items) + i;
-        fact->name = table_intern(writer, &DRAFT(loader)->strings, source->name);
-        fact->data = writer_add(writer, source->encoded.data, source->encoded.size, 1);
-        fact->size = (uint32_t)source->encoded.size;
-    }
+    Fact *fact = EDIT(Fact, writer, facts.items) + index;
+    fact->name = table_intern(writer, &DRAFT(loader)->strings, source.name);
+    fact->data = writer_add(writer, source.encoded.data, source.encoded.size, 1);
+    fact->size = (uint32_t)source.encoded.size;
+}
+
+/* The record of the search for its libraries comes with its placement, but questions read it as one more fact. */
+static Array define_facts(Loader *loader, const LoadedImage *image)
+{
+    uint32_t own = image->pack->fact_data.count;
+    Array facts = WRITER_ARRAY(Fact, &loader->writer, image->search_record ? own + 1 : own);
+    for (uint32_t i = 0; i < own; i++)
+        define_fact(loader, facts, i, image->pack->fact_data.items[i]);
+    if (image->search_record)
+        define_fact(loader, facts, own, (PackFact){FACT_SEARCH_RECORD.name, image->search});
     return facts;
 }
 
@@ -197,7 +204,7 @@ static void define_image_record(Loader *loader, LoadedImage *image)
         .selector_ref_count = pack->selector_refs.count,
         .message_ref_count = pack->message_refs,
         .members = define_members(loader, image),
-        .facts = define_facts(loader, pack),
+        .facts = define_facts(loader, image),
         .minimum_os = pack->minimum_os,
         .sdk = pack->sdk,
         .base_address = pack->base_address,

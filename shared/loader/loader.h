@@ -67,6 +67,7 @@ typedef struct LoadedImage {
     uint32_t load_position, init_position;
     PackRole role;
     bool linked, weak_defines, no_weak_imports, keep_going;
+    bool has_link_facts; /* its imports and exports, which a pack of format 1 lacks */
     PackTexts resolved;
 
     uint32_t label_depth;           /* how many components of its key its label has */
@@ -79,9 +80,11 @@ typedef struct LoadedImage {
 
     /* Only during the loader_apply() that reads it. */
     const PackImage *pack;
-    Ref *selectors, *strings;    /* by PackString, as they are met */
-    struct HashedString *hashed; /* by PackString */
-    Ref *bound;                  /* by bind: 1 + what it gives */
+    Bytes search;                      /* as in PackPlacement */
+    const SearchRecord *search_record; /* the same, decoded; or NULL */
+    Ref *selectors, *strings;          /* by PackString, as they are met */
+    struct HashedString *hashed;       /* by PackString */
+    Ref *bound;                        /* by bind: 1 + what it gives */
     Operation *operation;
     bool is_traced;
 } LoadedImage;

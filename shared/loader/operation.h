@@ -14,6 +14,7 @@ typedef struct {
     PackRole role;
     uint32_t load_position, init_position; /* in dyld's two orders; see plan.h */
     PackTexts resolved;                    /* as in PackPlacement */
+    Bytes search;                          /* likewise */
 } BatchImage;
 
 /* A *batch* is the images of one launch, or of one dlopen. The runtime reads them together. */

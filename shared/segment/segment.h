@@ -197,7 +197,15 @@ typedef struct {
     uint64_t value;
 } Change;
 
-enum { LIBRARY_WEAK = 1, LIBRARY_REEXPORT = 2, LIBRARY_UPWARD = 4, LIBRARY_SYSTEM = 8 };
+enum {
+    LIBRARY_WEAK = 1,
+    LIBRARY_REEXPORT = 2,
+    LIBRARY_UPWARD = 4,
+    LIBRARY_SYSTEM = 8,
+    LIBRARY_DELAY_INIT = 16, /* this link does not make it run, or show it to the runtime */
+    LIBRARY_LAZY = 32,       /* dyld skips this link */
+    LIBRARY_DORMANT = 64,    /* it is there, but only delay-init links reach it, so `image` is 0 */
+};
 
 typedef struct {
     Ref name;
