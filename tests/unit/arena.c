@@ -1,4 +1,5 @@
 /* shared/base/arena: memory that unwinds rather than returning NULL, and VEC. */
+#include "map.h"
 #include "unit.h"
 
 #include <stdalign.h>
@@ -93,4 +94,25 @@ TEST(a_vec_can_push_its_own_item_while_it_moves)
     while (numbers.count < 40000)
         VEC_PUSH(&scratch, &numbers, numbers.items[numbers.count - 1] + 1);
     ck_assert_uint_eq(numbers.items[39999], 40006);
+}
+
+TEST(a_rewind_restores_a_map_and_frees_what_came_after)
+{
+    Arena arena = {0};
+    Map map = {0};
+    for (uint64_t key = 1; key <= 5; key++)
+        map_at_number(&arena, &map, key)->number = key;
+    Map before = map;
+    size_t size = arena.size;
+
+    ArenaCheckpoint checkpoint;
+    arena_checkpoint(&arena, &checkpoint);
+    for (uint64_t key = 1; key <= 10000; key++)
+        map_at_number(&arena, &map, key)->number = 77;
+    arena_rewind(&arena);
+
+    ck_assert_uint_eq(arena.size, size);
+    for (uint64_t key = 1; key <= 10000; key++)
+        ck_assert_uint_eq(map_get_number(&before, key).number, key <= 5 ? key : 0);
+    arena_free(&arena);
 }

@@ -57,7 +57,7 @@ TEST(a_batch_that_meets_the_quota_at_any_byte_leaves_nothing)
         Segment *live = segment_ref(world_publish(&test.world));
         test.byte_limit = before.end + room;
         int r = register_category("/Extra", 2);
-        Snapshot after = snapshot_take(live->mapping.base);
+        Snapshot after = r < 0 ? snapshot_take(live->mapping.base) : test_world_snapshot(&test);
         ck_assert_uint_eq(address_of(&after, "-[Cart value]"), r < 0 ? 1 : 2);
         segment_unref(live);
         if (r == 0) {
@@ -66,6 +66,62 @@ TEST(a_batch_that_meets_the_quota_at_any_byte_leaves_nothing)
         }
         assert_fails(r, ERROR_LIMIT, "segment_bytes");
     }
+    world_close(&test.world);
+}
+
+/* Its class is its own superclass, which the loader finds only once it has written the image's records. */
+static int register_cycle(void)
+{
+    PackImage *image = test_image();
+    test_image_add_class(image, "Loop", 9);
+    image->classes.items[0].superclass = pack_link_to_class(0);
+    return test_world_register(&test, 1, &(const char *){"/Elsewhere/Kit"}, &image);
+}
+
+TEST(a_refused_batch_is_undone_and_costs_no_replay)
+{
+    open_with_a_class();
+    Snapshot before = test_world_snapshot(&test);
+    for (int i = 0; i < 3; i++)
+        assert_fails(register_cycle(), ERROR_FATAL, "its own ancestor");
+    assert_ok(test_world_register_class(&test, "/Loop", "Loop", 3));
+
+    Snapshot after = test_world_snapshot(&test);
+    ck_assert_ptr_eq(after.base, before.base);
+    ck_assert_uint_eq(after.commit->images.count, 2);
+    ck_assert_uint_eq(address_of(&after, "-[Loop value]"), 3);
+    const Class *cart = class_find_named(&after, bytes_of("Cart"));
+    ck_assert_str_eq(image_label(&after, cart->image), "Kit");
+    world_close(&test.world);
+}
+
+TEST(a_batch_that_the_store_refuses_costs_no_replay)
+{
+    open_with_a_class();
+    Snapshot before = test_world_snapshot(&test);
+    test.store_is_full = true;
+    assert_fails(register_category("/Extra", 2), ERROR_STORE, "full");
+    test.store_is_full = false;
+    assert_ok(register_category("/Extra", 4));
+
+    Snapshot after = test_world_snapshot(&test);
+    ck_assert_ptr_eq(after.base, before.base);
+    DefinitionList all = resolve_all(&scratch, &after, receiver_find(&after, bytes_of("Cart"), SIDE_INSTANCE),
+                                     selector_find(&after, bytes_of("value")));
+    ck_assert_uint_eq(all.count, 2);
+    ck_assert_uint_eq(address_of(&after, "-[Cart value]"), 4);
+    world_close(&test.world);
+}
+
+TEST(refused_writes_cannot_fill_the_segment)
+{
+    open_with_a_class();
+    test.store_is_full = true;
+    for (int i = 0; i < 5000; i++)
+        assert_fails(register_category("/Extra", 2), ERROR_STORE, "full");
+    test.store_is_full = false;
+    assert_ok(register_category("/Extra", 2));
+    ck_assert_uint_lt(test_world_snapshot(&test).end, MIB + 64 * KIB);
     world_close(&test.world);
 }
 
