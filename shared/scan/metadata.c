@@ -113,6 +113,20 @@ static ClassData read_side(Reader *reader, uint64_t address, PackBody *body, int
     return read;
 }
 
+/*
+ * A class that is built to run on systems older than Swift 5's has the legacy tag. The runtime makes it stable unless
+ * the Swift flags that follow the data pointer say that it really is from before (fixupBackwardDeployingStableSwift).
+ */
+static uint32_t true_swift_tags(MappedImage *image, uint64_t address, uint32_t tags)
+{
+    enum { SWIFT_PRE_STABLE_ABI = 1 };
+    uint64_t flags_address = address + (uint64_t)(CLASS_DATA + 1) * image->word_size;
+    if (!(tags & DATA_SWIFT_LEGACY) || !image_find_region(image, flags_address))
+        return tags;
+    View flags = image_view(image, flags_address, 1, "a Swift class's flags");
+    return view_u8(&flags, 0) & SWIFT_PRE_STABLE_ABI ? tags : DATA_SWIFT_STABLE;
+}
+
 static PackClass read_class(Reader *reader, uint64_t address)
 {
     MappedImage *image = reader->image;
@@ -124,6 +138,7 @@ static PackClass read_class(Reader *reader, uint64_t address)
         return class;
     }
     ClassData data = read_side(reader, address, &class.body, 0);
+    data.tags = true_swift_tags(image, address, data.tags);
     class.name = lists_name(lists, lists_field(lists, data.pointers, RO_NAME));
     class.superclass = read_class_link(reader, address + (uint64_t)CLASS_SUPERCLASS * image->word_size);
     class.instance_start = view_u32(&data.numbers, 4);
