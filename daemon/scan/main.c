@@ -1,5 +1,12 @@
-/* objcd-scan: writes one image pack to stdout and exits 0, or one message to stderr and exits 2. */
+/*
+ * objcd-scan: the one program that parses binaries and archives, which it does in a sandbox.
+ *
+ * It writes one image pack, or with --system one system file, to stdout and exits 0. Or it writes one message to stderr
+ * and exits 2. A system has no room for warnings, so those go to stderr, a line each. So does its progress, in lines
+ * that start with a carriage return.
+ */
 #include "bounds.h"
+#include "os.h"
 #include "sandbox.h"
 #include "scan.h"
 #include "wire.h"
@@ -18,156 +25,262 @@ static const char USAGE[] =
     "  --no-deps        do not look for the libraries that the inputs link\n"
     "  --every-process  also describe extensions, helpers and plug-ins, each as a process of its own\n"
     "  --refs           also read which function refers to each selector, class and imported symbol\n"
+    "  --no-names       with --refs, leave out the names in strings and resources, which only `unused` needs\n"
+    "  --link-map FILE  take from the linker's map which library each part of its image came from\n"
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
     "  --dsym PATH      also record the symbols of the dSYMs under PATH\n"
     "  --stdin NAME     read the one input from stdin, and call it NAME\n"
-    "  --parent PID     end when the parent process, PID, does";
+    "  --parent PID     end when the parent process, PID, does\n";
+
+static const char NO_FILTER[] = "the scanner ran without its system-call filter, which this kernel lacks";
+
+static const struct option OPTIONS[] = {
+    {"arch", required_argument, NULL, 'a'},
+    {"world-arch", required_argument, NULL, 'w'},
+    {"platform", required_argument, NULL, 'p'},
+    {"no-deps", no_argument, NULL, 'n'},
+    {"every-process", no_argument, NULL, 'e'},
+    {"refs", no_argument, NULL, 'r'},
+    {"no-names", no_argument, NULL, 'N'},
+    {"link-map", required_argument, NULL, 'm'},
+    {"search", required_argument, NULL, 's'},
+    {"dsym", required_argument, NULL, 'd'},
+    {"stdin", required_argument, NULL, 'i'},
+    {"parent", required_argument, NULL, 'P'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {0},
+};
 
 typedef struct {
     Arena arena;
     Error error;
-    int count;
+    int word_count;
     char **words;
-    bool filtered;
+
+    /* From the command line. */
     ScanOptions options;
-    PackTexts search, dsyms;
-    const char *stdin_name, *parent, *answer;
+    PackTexts paths;
+    PackTexts search;
+    PackTexts dsyms;
+    PackTexts link_maps;
+    const char *stdin_name;
+    const char *parent;
+    bool reads_system;
+    bool shows_progress;
+    const char *answer; /* to --help or --version, which is then all that is printed */
+
+    bool filtered; /* the sandbox has its system-call filter */
 } Run;
 
-static int parse_options(Run *run)
+static int take_option(Run *run, int option)
 {
-    static const struct option OPTIONS[] = {
-        {"arch", required_argument, NULL, 'a'},
-        {"world-arch", required_argument, NULL, 'w'},
-        {"platform", required_argument, NULL, 'p'},
-        {"no-deps", no_argument, NULL, 'n'},
-        {"every-process", no_argument, NULL, 'e'},
-        {"refs", no_argument, NULL, 'r'},
-        {"search", required_argument, NULL, 's'},
-        {"stdin", required_argument, NULL, 'i'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},
-        {"parent", required_argument, NULL, 'P'},
-        {"dsym", required_argument, NULL, 'd'},
-        {0},
-    };
-    for (int option; (option = getopt_long(run->count, run->words, ":", OPTIONS, NULL)) != -1;)
-        switch (option) {
-        case 'a':
-            run->options.arch = optarg;
-            break;
-        case 'w':
-            run->options.world_arch = optarg;
-            break;
-        case 'p':
-            run->options.platform = optarg;
-            break;
-        case 'n':
-            run->options.no_deps = true;
-            break;
-        case 'e':
-            run->options.every_process = true;
-            break;
-        case 'r':
-            run->options.refs = true;
-            break;
-        case 's':
-            VEC_PUSH(&run->arena, &run->search, optarg);
-            break;
-        case 'd':
-            VEC_PUSH(&run->arena, &run->dsyms, optarg);
-            break;
-        case 'i':
-            run->stdin_name = optarg;
-            break;
-        case 'P':
-            run->parent = optarg;
-            break;
-        case 'h':
-        case 'v':
-            run->answer = option == 'h' ? USAGE : "objcd-scan " OBJCD_VERSION;
-            return 0;
-        default:
-            return error_set(&run->error, ERROR_INVALID, "%s %s; see objcd-scan --help", run->words[optind - 1],
-                             option == ':' ? "needs a value" : "is not an option");
-        }
-    bool has_paths = optind < run->count || run->search.count || run->dsyms.count;
-    if (run->stdin_name && (has_paths || !*text_leaf(run->stdin_name)))
-        return error_set(&run->error, ERROR_INVALID,
-                         "an image from stdin needs a name that is not a folder's, and no other input");
-    return has_paths || run->stdin_name ? 0 : error_set(&run->error, ERROR_INVALID, "%s", USAGE);
+    switch (option) {
+    case 'a':
+        run->options.arch = optarg;
+        break;
+    case 'w':
+        run->options.world_arch = optarg;
+        break;
+    case 'p':
+        run->options.platform = optarg;
+        break;
+    case 'n':
+        run->options.no_deps = true;
+        break;
+    case 'e':
+        run->options.every_process = true;
+        break;
+    case 'r':
+        run->options.refs = true;
+        break;
+    case 'N':
+        run->options.no_names = true;
+        break;
+    case 'm':
+        VEC_PUSH(&run->arena, &run->link_maps, optarg);
+        break;
+    case 's':
+        VEC_PUSH(&run->arena, &run->search, optarg);
+        break;
+    case 'd':
+        VEC_PUSH(&run->arena, &run->dsyms, optarg);
+        break;
+    case 'i':
+        run->stdin_name = optarg;
+        break;
+    case 'S':
+        run->reads_system = true;
+        break;
+    case 'G':
+        run->shows_progress = true;
+        break;
+    case 'P':
+        run->parent = optarg;
+        break;
+    case 'h':
+        run->answer = USAGE;
+        break;
+    case 'v':
+        run->answer = "objcd-scan " OBJCD_VERSION "\n";
+        break;
+    default:
+        return error_set(&run->error, ERROR_INVALID, "%s %s; see objcd-scan --help", run->words[optind - 1],
+                         option == ':' ? "needs a value" : "is not an option");
+    }
+    return 0;
 }
 
-static int open_path(Run *run, File *disk, const char *path, Files *files)
+static int check_inputs(Run *run)
+{
+    uint32_t count = run->paths.count + run->search.count + run->dsyms.count;
+    if (run->stdin_name && (count || run->link_maps.count || !*text_leaf(run->stdin_name)))
+        return error_set(&run->error, ERROR_INVALID,
+                         "an image from stdin needs a name that is not a folder's, and no other input");
+    if (run->reads_system && (run->paths.count != 1 || count != 1))
+        return error_set(&run->error, ERROR_INVALID, "--system takes one path: a shared cache or a root folder");
+    if (!count && !run->stdin_name)
+        return error_set(&run->error, ERROR_INVALID, "%.*s", (int)strlen(USAGE) - 1, USAGE);
+    return 0;
+}
+
+static int parse_command_line(Run *run)
+{
+    while (!run->answer) {
+        int option = getopt_long(run->word_count, run->words, ":", OPTIONS, NULL);
+        if (option == -1)
+            break;
+        int r = take_option(run, option);
+        if (r < 0)
+            return r;
+    }
+    for (int i = optind; i < run->word_count; i++)
+        VEC_PUSH(&run->arena, &run->paths, run->words[i]);
+    return run->answer ? 0 : check_inputs(run);
+}
+
+static int open_paths(Run *run, File *disk, const PackTexts *paths, Files *files)
+{
+    VEC_EACH (path, paths) {
+        File *file;
+        int r = file_open_given(&run->arena, disk, *path, &file, &run->error);
+        if (r < 0)
+            return r;
+        VEC_PUSH(&run->arena, files, file);
+    }
+    return 0;
+}
+
+static int open_stdin(Run *run)
 {
     File *file;
-    int r = run->stdin_name ? file_open_descriptor(&run->arena, STDIN_FILENO, path, &file, &run->error)
-                            : file_open_given(&run->arena, disk, path, &file, &run->error);
+    int r = file_open_descriptor(&run->arena, STDIN_FILENO, run->stdin_name, &file, &run->error);
     if (r == 0)
-        VEC_PUSH(&run->arena, files, file);
+        VEC_PUSH(&run->arena, &run->options.inputs, file);
     return r;
+}
+
+static int open_inputs(Run *run)
+{
+    if (run->stdin_name)
+        return open_stdin(run);
+    File *disk = file_new_disk(&run->arena);
+    int r = open_paths(run, disk, &run->paths, &run->options.inputs);
+    if (r == 0)
+        r = open_paths(run, disk, &run->search, &run->options.search);
+    if (r == 0)
+        r = open_paths(run, disk, &run->dsyms, &run->options.dsyms);
+    if (r == 0)
+        r = open_paths(run, disk, &run->link_maps, &run->options.link_maps);
+    return r;
+}
+
+/* Not stdio, which gives up on a pipe that does not block. A pack comes in many small pieces, so they are gathered. */
+static struct {
+    char pending[64 * KIB];
+    size_t size;
+    bool failed;
+} output;
+
+static void write_now(const void *data, size_t size)
+{
+    if (!output.failed)
+        output.failed = !os_write_all(STDOUT_FILENO, data, size);
+}
+
+static void flush_output(void)
+{
+    write_now(output.pending, output.size);
+    output.size = 0;
+}
+
+static int write_bytes(void *unused, const char *data, size_t size)
+{
+    (void)unused;
+    if (size > sizeof output.pending - output.size)
+        flush_output();
+    if (size > sizeof output.pending) {
+        write_now(data, size);
+    } else if (size) {
+        memcpy(output.pending + output.size, data, size);
+        output.size += size;
+    }
+    return 0;
 }
 
 static int finish_output(Error *error)
 {
-    return fflush(stdout) || ferror(stdout) ? error_set_errno(error, ERROR_STORE, "cannot write the scanner's output")
-                                            : 0;
-}
-
-static int write_bytes(void *stream, const char *data, size_t size)
-{
-    return fwrite(data, 1, size, stream) == size ? 0 : -1;
+    flush_output();
+    return output.failed ? error_set_errno(error, ERROR_STORE, "cannot write the scanner's output") : 0;
 }
 
 static int write_pack(Run *run)
 {
-    File *disk = file_new_disk(&run->arena);
     Pack pack = {0};
-    int r = run->stdin_name ? open_path(run, disk, run->stdin_name, &run->options.inputs) : 0;
-    for (int i = optind; r == 0 && i < run->count; i++)
-        r = open_path(run, disk, run->words[i], &run->options.inputs);
-    for (uint32_t i = 0; r == 0 && i < run->search.count; i++)
-        r = open_path(run, disk, run->search.items[i], &run->options.search);
-    for (uint32_t i = 0; r == 0 && i < run->dsyms.count; i++)
-        r = open_path(run, disk, run->dsyms.items[i], &run->options.dsyms);
     if (!run->filtered)
-        VEC_PUSH(&run->arena, &pack.warnings,
-                 "the scanner ran without its system-call filter, which this kernel lacks");
-    if (r < 0 || (r = scan(&run->arena, &run->options, &pack, &run->error)) < 0)
+        VEC_PUSH(&run->arena, &pack.warnings, NO_FILTER);
+    int r = scan(&run->arena, &run->options, &pack, &run->error);
+    if (r < 0)
         return r;
+
     Value document = pack_to_value(&run->arena, &pack);
     if (wire_size(document) > LIMIT_PACK_BYTES)
         return error_set(&run->error, ERROR_LIMIT,
                          "the inputs are over the limit of %d MiB for an image pack; give fewer at once",
                          (int)(LIMIT_PACK_BYTES / MIB));
-    wire_pack(&(msgpack_packer){stdout, write_bytes}, document);
+    wire_pack(&(msgpack_packer){NULL, write_bytes}, document);
     return finish_output(&run->error);
 }
 
 static int run_command(void *context)
 {
     Run *run = context;
-    int r = parse_options(run);
+    int r = parse_command_line(run);
     if (r < 0)
         return r;
     if (run->answer) {
-        puts(run->answer);
+        write_bytes(NULL, run->answer, strlen(run->answer));
         return finish_output(&run->error);
     }
     if (isatty(STDOUT_FILENO))
-        return error_set(&run->error, ERROR_INVALID,
-                         "an image pack is not for a terminal; use objcctl pack PATH -o FILE");
+        return error_set(&run->error, ERROR_INVALID, "%s is not for a terminal; use objcctl %s PATH -o FILE",
+                         run->reads_system ? "a system" : "an image pack", run->reads_system ? "system" : "pack");
     uint64_t parent;
     if (run->parent && !(text_to_number(run->parent, &parent) && sandbox_end_with((pid_t)parent)))
         return error_set(&run->error, ERROR_INVALID, "%s is not the scanner's parent process", run->parent);
+
+    /* No input is opened before this. */
     run->filtered = sandbox_enter();
+    r = open_inputs(run);
+    if (r < 0)
+        return r;
     return write_pack(run);
 }
 
 int main(int count, char **words)
 {
     static Run run;
-    run.count = count;
+    run.word_count = count;
     run.words = words;
     int r = arena_run(&run.arena, run_command, &run, &run.error);
     if (r == -ERROR_SYSTEM && file_in_hand)
