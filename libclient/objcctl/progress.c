@@ -1,51 +1,86 @@
-/* A thread draws it, so that it covers the wait for objcd as well as the scan. */
+/* The line of progress. A thread draws it, so that it covers the wait for objcd as well as the scan. */
 #include "progress.h"
 
-#include <errno.h>
+#include "os.h"
+
+#include <ctype.h>
+#include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
+
+#define WRAPPING_OFF "\033[?7l"
+#define WRAPPING_ON "\033[?7h"
+#define CLEAR_TO_END "\033[K"
+
+enum { MILLISECONDS_PER_DRAW = 1000 };
 
 static struct {
     bool running;
     const char *activity;
     pthread_t thread;
-    sem_t done;
-} progress;
+    int done[2]; /* a pipe; closing its writing end stops the thread */
+
+    pthread_mutex_t lock; /* for `step` */
+    char step[64];
+} progress = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Wrapping is off while it draws, or a narrow terminal would keep a line for each second. */
+static void draw_line(int seconds)
+{
+    pthread_mutex_lock(&progress.lock);
+    dprintf(STDERR_FILENO, "\r" WRAPPING_OFF "%s... %d s%s%s" CLEAR_TO_END WRAPPING_ON, progress.activity, seconds,
+            progress.step[0] ? ", " : "", progress.step);
+    pthread_mutex_unlock(&progress.lock);
+}
+
 static void *draw(void *unused)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    struct pollfd done = {progress.done[0], POLLIN};
     int seconds = 0;
-    for (deadline.tv_sec++; sem_clockwait(&progress.done, CLOCK_MONOTONIC, &deadline) < 0;) {
-        if (errno != ETIMEDOUT)
-            continue;
-        dprintf(STDERR_FILENO, "\r\033[?7l%s... %d s\033[K\033[?7h", progress.activity, ++seconds);
-        deadline.tv_sec++;
+    for (;;) {
+        int ready = poll(&done, 1, MILLISECONDS_PER_DRAW);
+        if (ready > 0)
+            break;
+        if (ready == 0) {
+            seconds++;
+            draw_line(seconds);
+        }
     }
     if (seconds)
-        dprintf(STDERR_FILENO, "\r\033[K");
+        dprintf(STDERR_FILENO, "\r" CLEAR_TO_END);
     return unused;
 }
 
 void progress_begin(const char *activity)
 {
+    if (!isatty(STDERR_FILENO) || !os_pipe(progress.done))
+        return;
     progress.activity = activity;
-    progress.running = isatty(STDERR_FILENO) && sem_init(&progress.done, 0, 0) == 0 &&
-                       pthread_create(&progress.thread, NULL, draw, NULL) == 0;
+    progress.step[0] = '\0';
+    progress.running = pthread_create(&progress.thread, NULL, draw, NULL) == 0;
+    if (!progress.running) {
+        close(progress.done[0]);
+        close(progress.done[1]);
+    }
+}
+
+void progress_step(const char *step)
+{
+    int length = 0;
+    while (isalnum((unsigned char)step[length]) || step[length] == ' ')
+        length++;
+    pthread_mutex_lock(&progress.lock);
+    snprintf(progress.step, sizeof progress.step, "%.*s", length, step);
+    pthread_mutex_unlock(&progress.lock);
 }
 
 void progress_end(void)
 {
     if (!progress.running)
         return;
-    sem_post(&progress.done);
+    close(progress.done[1]);
     pthread_join(progress.thread, NULL);
-    sem_destroy(&progress.done);
+    close(progress.done[0]);
     progress.running = false;
 }
