@@ -14,9 +14,14 @@
 - (void)wrap { _ribbons++; }
 @end
 
+@interface NSObject (Logging)
+- (void)flush;
+@end
+
 @interface CheckoutController : UIViewController
 @end
 
 @implementation CheckoutController
 - (long)pay { return [[Cart sharedCart] total]; }
+- (long)finish:(id)logger { [logger flush]; return [self pay]; }
 @end

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """usage: build.py FOLDER
 
-Compiles the example into FOLDER/Shop.app, an arm64 iOS app with two frameworks. Needs clang-19 and lld-19.
+Compiles the example into FOLDER/Shop.app, an arm64 iOS app with two frameworks, and writes
+FOLDER/Shop.ips, the report that a device would give of its crash. Needs clang-19 and lld-19.
 """
 
 import sys
@@ -17,10 +18,21 @@ def build(tools):
     return tools.app("Shop.app", HERE / "Shop.m", links=[kit, analytics]).parent
 
 
+def write_report(app):
+    """The app sends -flush to the Logger that lacks it."""
+    from crash_reports import Crash, offsets_of, unrecognized, uuid_of
+
+    call = offsets_of(app / "Shop")["-[CheckoutController finish:]"] + 48
+    crash = Crash(unrecognized("-[Logger flush]"), [call], uuid_of(app / "Shop"))
+    app.with_suffix(".ips").write_text(crash.ips())
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2 or sys.argv[1].startswith("-"):
         sys.exit(__doc__)
     sys.path.insert(0, str(HERE.parent / "fixtures"))
     from toolchain import Toolchain
 
-    print(build(Toolchain(sys.argv[1])))
+    built = build(Toolchain(sys.argv[1]))
+    write_report(built)
+    print(built)
