@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-extern const Question QUESTION_FIND;
-
 static void print_implementation(Context *context, Value row, void *state)
 {
     (void)state;

@@ -7,8 +7,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-extern const Question QUESTION_HEADERS;
-
 /* The question has escaped every name in the text, so its lines are printed as they are. */
 static void print_code(Arena *arena, const char *text)
 {

@@ -11,6 +11,7 @@
 #include "swift_names.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 enum { MOST_PARTS = 16 };
 
@@ -166,6 +167,21 @@ const char *swift_readable(Arena *arena, const char *text)
     }
     text_add(arena, &readable, text);
     return text_of(&readable);
+}
+
+size_t swift_write_display_name(const char *stored, char *buffer, size_t capacity)
+{
+    Decoder decoder;
+    if (!decode(&decoder, stored) || *decoder.at)
+        return (size_t)snprintf(buffer, capacity, "%s", stored);
+    size_t length = 0;
+    for (uint32_t i = 0; i < decoder.count; i++) {
+        size_t room = length < capacity ? capacity - length : 0;
+        Bytes part = decoder.parts[i];
+        length += (size_t)snprintf(room ? buffer + length : NULL, room, "%s%.*s", i ? "." : "", (int)part.size,
+                                   (const char *)part.data);
+    }
+    return length;
 }
 
 bool swift_name_displays_as(const char *stored, Bytes display)

@@ -20,6 +20,9 @@ const char *swift_readable(Arena *arena, const char *text);
 /* The first stored Swift name in a text, or no data. One that is part of a longer word or of a path is passed over. */
 Bytes swift_find_name(const char *text);
 
+/* Writes a name's display form, or else the name, as snprintf() would. It allocates nothing. */
+size_t swift_write_display_name(const char *stored, char *buffer, size_t capacity);
+
 /* Whether `stored` is a Swift name whose display name is `display`. It allocates nothing. */
 bool swift_name_displays_as(const char *stored, Bytes display);
 

@@ -12,6 +12,7 @@ typedef struct {
     TextBuilder text;
     Map declared; /* each member so far, by member_key() */
     Map methods;  /* the first InterfaceMethod of each selector, by member_key() */
+    Map accessed; /* the Type of each property that is an object, by the member_key() of its getter and its setter */
 } InterfaceWriter;
 
 #define WRITE(writer, ...) text_add((writer)->arena, &(writer)->text, arena_printf((writer)->arena, __VA_ARGS__))
@@ -172,6 +173,17 @@ static bool is_optional(InterfaceWriter *writer, const InterfaceProperty *proper
     return is_marked && writer->interface->kind == INTERFACE_PROTOCOL;
 }
 
+static void note_accessors(InterfaceWriter *writer, const Attributes *attributes, int side)
+{
+    const char *accessors[] = {attributes->getter, attributes->setter};
+    for (size_t i = 0; i < COUNT_OF(accessors) && attributes->type->kind == TYPE_OBJECT; i++) {
+        if (!accessors[i])
+            continue;
+        const char *key = member_key(writer, "method", side, accessors[i]);
+        map_at(writer->arena, &writer->accessed, key)->pointer = (void *)attributes->type;
+    }
+}
+
 static void write_property(InterfaceWriter *writer, const InterfaceProperty *property, const Attributes *attributes)
 {
     Arena *arena = writer->arena;
@@ -185,12 +197,26 @@ static void write_property(InterfaceWriter *writer, const InterfaceProperty *pro
         const char *words = attributes->words.count ? arena_printf(arena, "(%s) ", attributes->words.items) : "";
         WRITE(writer, "@property %s%s;", words, declaration);
         end_line(writer, " // ", property->note);
+        note_accessors(writer, attributes, property->side);
         return;
     }
     WRITE(writer, "// @property %s%s", property->side == SIDE_CLASS ? "(class) " : "", escaped(writer, name));
     if (*property->attributes)
         WRITE(writer, ", with attributes %s", escaped(writer, property->attributes));
     end_line(writer, ", ", property->note);
+}
+
+/* An accessor's own encoding says only "an object". Its property's says which. */
+static void take_type_from_property(InterfaceWriter *writer, const InterfaceMethod *method, MethodTypes *types)
+{
+    Type *type = map_get(&writer->accessed, member_key(writer, "method", method->side, method->selector)).pointer;
+    const Type *own = types->parameters.count ? types->parameters.items[0] : types->result;
+    if (!type || own->kind != TYPE_OBJECT || own->name || own->protocols.count)
+        return;
+    if (types->parameters.count)
+        types->parameters.items[0] = type;
+    else
+        types->result = type;
 }
 
 /* "(int)add:(int)arg1 to:(int)arg2", or NULL if C cannot express it. */
@@ -200,6 +226,7 @@ static const char *signature_of(InterfaceWriter *writer, const InterfaceMethod *
     MethodTypes types;
     if (!identifier_is_selector(arena, method->selector) || !read_types(writer, method, &types))
         return NULL;
+    take_type_from_property(writer, method, &types);
     const char *result = declaration_of(arena, writer->forwards, types.result, "", PLACE_RESULT);
     if (!result)
         return NULL;
@@ -224,8 +251,10 @@ static void write_method(InterfaceWriter *writer, const InterfaceMethod *method)
     const char *sign = side_sign(method->side);
     const char *signature = signature_of(writer, method);
     if (signature) {
-        /* A linker that merges categories can leave one selector twice in a list. */
+        /* A linker that merges categories can leave two methods of one selector. Swift merely repeats a protocol's. */
         bool is_repeat = !is_first(writer, "method", method->side, method->selector);
+        if (is_repeat && writer->interface->kind == INTERFACE_PROTOCOL)
+            return;
         WRITE(writer, "%s%s %s;", is_repeat ? "// " : "", sign, signature);
         end_line(writer, " // ", method->note);
         return;
