@@ -164,6 +164,7 @@ def test_another_users_listener_on_the_default_socket_is_not_trusted(fixtures, s
 def test_the_header_compiles_alone_and_keeps_its_layouts(language, standard):
     flags = ["-x", language, f"-std={standard}", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
     subprocess.run(["clang-19", *flags, "-I", INCLUDE, ROOT / "tests" / "api" / "released.h"], check=True)
+    subprocess.run(["clang-19", *flags, "-I", INCLUDE, INCLUDE / "objcd" / "runtime.h"], check=True)
 
 
 def read_symbols(*arguments):
@@ -171,11 +172,14 @@ def read_symbols(*arguments):
     return sorted(listing.split())
 
 
-def test_the_libraries_export_the_released_functions_and_nothing_else():
-    released = sorted(re.findall(r"^RELEASED\((\w+),", (ROOT / "tests" / "api" / "released.h").read_text(), re.M))
-    versioned = ["OBJCD_1", *(f"{name}@@OBJCD_1" for name in released)]
+def test_the_libraries_export_the_headers_functions_and_nothing_else():
+    released = re.findall(r"^RELEASED\((\w+),", (ROOT / "tests" / "api" / "released.h").read_text(), re.M)
+    headers = "".join(path.read_text() for path in (INCLUDE / "objcd").iterdir())
+    declared = sorted(re.findall(r"^OBJCD_API [^(]*?(\w+)\(", headers, re.M))
+    assert set(released) <= set(declared)
+    versioned = ["OBJCD_1", "OBJCD_1.1", *(f"{name}@@OBJCD_{1 if name in released else 1.1}" for name in declared)]
     assert read_symbols("--dynamic", LIBRARIES / "libobjcd.so.1") == sorted(versioned)
-    assert read_symbols("--extern-only", LIBRARIES / "libobjcd.a") == released
+    assert read_symbols("--extern-only", LIBRARIES / "libobjcd.a") == declared
 
 
 @pytest.mark.skipif(is_sanitized(), reason="sanitizers bring libraries of their own")
