@@ -2,6 +2,7 @@
  * Writes the records for what an image holds, just as they lie in its file. Nothing is bound yet, and nothing is known
  * by name: a class has no superclass, and a category has no class.
  */
+#include "code_runs.h"
 #include "steps.h"
 
 _Static_assert((int)PACK_LIBRARY_WEAK == LIBRARY_WEAK && (int)PACK_LIBRARY_REEXPORT == LIBRARY_REEXPORT &&
@@ -256,5 +257,6 @@ int define_image(Loader *loader, LoadedImage *image)
         define_class(loader, image, &pack->classes.items[i], image->classes + i * (Ref)sizeof(Class));
     for (uint32_t i = 0; i < pack->categories.count; i++)
         define_category(loader, image, &pack->categories.items[i], record->categories.items + i * (Ref)sizeof(Body));
+    record->code_runs = code_runs_define(&loader->writer, &loader->temp, record);
     return 0;
 }

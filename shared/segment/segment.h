@@ -161,7 +161,8 @@ typedef struct {
     Array parents; /* of Ref to text */
 } Protocol;
 
-typedef struct {
+/* Aligned as its list's selectors are, which spares each list its padding. */
+typedef struct __attribute__((packed, aligned(4))) {
     uint64_t address;
     Ref types;
     uint32_t size; /* 0 if unknown */
@@ -226,6 +227,12 @@ typedef struct {
     uint32_t size;
 } Fact;
 
+/* From this address to the next run's, every method that starts is of one list (addresses.h). */
+typedef struct {
+    uint32_t offset; /* from the image's base_address */
+    Ref list;
+} CodeRun;
+
 enum {
     IMAGE_EXECUTABLE = 1,
     IMAGE_OBJC = 2,
@@ -246,6 +253,7 @@ typedef struct {
     Array libraries, members, classes;
     Array categories; /* of Body */
     Array facts;
+    Array code_runs;          /* by offset */
     uint32_t minimum_os, sdk; /* as in PackImage */
     uint64_t base_address, end_address;
 } Image;
@@ -279,7 +287,7 @@ typedef struct {
     uint16_t framework;  /* the distance from the end of the array to its text */
 } SystemClass;
 
-_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 200 && sizeof(Image) == 136, "shared sizes");
+_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 200 && sizeof(Image) == 144, "shared sizes");
 _Static_assert(sizeof(Side) == 32 && sizeof(Class) == 128 && offsetof(Class, sides) == 0, "shared sizes");
 _Static_assert(sizeof(Body) == 76 && sizeof(MethodList) == 24 && sizeof(Method) == 16, "shared sizes");
 _Static_assert(sizeof(Node) == 8 && sizeof(Name) == 4 && sizeof(Bucket) == 12, "shared sizes");

@@ -58,6 +58,9 @@ void job_string_hot(Bench *bench);
 void job_fill_lmdb(Bench *bench);
 void job_string_random(Bench *bench);
 void job_batch_random(Bench *bench);
+/* introspection.c */
+void job_class_walk(Bench *bench);
+void job_address_lookup(Bench *bench);
 /* rpc.c */
 void job_fill_redis(Bench *bench);
 void job_rpc_depth1(Bench *bench);

@@ -49,6 +49,8 @@ ROWS = [
     Row("string_hot", job("string_hot"), peer="GCC libobjc", at_least=3),
     Row("string_random", job("string_random", "fill_objcd", "fill_lmdb"), peer="LMDB", at_least=3),
     Row("batch_random", job("batch_random", "fill_objcd", "fill_lmdb"), peer="LMDB", at_least=6),
+    Row("class_walk", job("class_walk"), peer="GCC libobjc", at_least=2),
+    Row("address_lookup", job("address_lookup", "fill_objcd"), peer="a sorted array", at_most=3),
     Row("rpc_depth1", job("rpc_depth1", "fill_objcd", "fill_redis"), peer="Redis GET", at_least=0.9),
     Row("rpc_depth64", job("rpc_depth64", "fill_objcd", "fill_redis"), peer="Redis GET, pipelined", at_least=1.2),
     Row("rpc_many", job("rpc_many", "fill_objcd", "fill_redis"), peer="Redis MGET", at_least=1),

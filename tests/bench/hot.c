@@ -1,8 +1,7 @@
 /* The same few look-ups again and again, beside a private copy of the same classes in GCC's runtime. */
 #include "client.h"
+#include "gcc_runtime.h"
 #include "reader.h"
-
-#include <objc/runtime.h>
 
 enum { HOT_QUERIES = 512, ROUNDS = 15 };
 
@@ -24,25 +23,6 @@ typedef struct {
     ObjcdHandles objcd[HOT_QUERIES];
     GccHandles gcc[HOT_QUERIES];
 } HotSet;
-
-/* class_addMethod keeps the first method of a name, so the bodies go in search order. No IMP is ever called. */
-static void gcc_add_class(const Model *model, const ModelClass *source)
-{
-    Class superclass =
-        source->superclass == NO_INDEX ? Nil : objc_getClass(model_class_name(model, (uint32_t)source->superclass));
-    Class cls = objc_allocateClassPair(superclass, source->name, 0);
-    for (int32_t index = (int32_t)source->newest; index != NO_INDEX; index = model->bodies.items[index].older) {
-        const ModelBody *body = &model->bodies.items[index];
-        for (int side = 0; side < 2; side++)
-            SPAN_EACH (method, body->methods[side]) {
-                const ModelSelector *selector = model_selector_of(model, method);
-                IMP address = (IMP)answer_address((Answer){body, method}); /* NOLINT(performance-no-int-to-ptr) */
-                class_addMethod(side ? object_getClass((id)cls) : cls, sel_registerName(selector->name), address,
-                                selector->types);
-            }
-    }
-    objc_registerClassPair(cls);
-}
 
 static Class gcc_find_class(const Query *query)
 {

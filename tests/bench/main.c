@@ -95,6 +95,8 @@ static const struct {
     {"string_hot", job_string_hot},
     {"string_random", job_string_random},
     {"batch_random", job_batch_random},
+    {"class_walk", job_class_walk},
+    {"address_lookup", job_address_lookup},
     {"rpc_depth1", job_rpc_depth1},
     {"rpc_depth64", job_rpc_depth64},
     {"rpc_many", job_rpc_many},

@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 RUN = Path(__file__).resolve().parent.parent / "bench/run"
-TARGETED = """handle_hot string_hot string_random batch_random rpc_depth1 rpc_depth64 rpc_many register register_late
-              growth reads_during_write bytes_per_method reader_private_kib""".split()
+TARGETED = """handle_hot string_hot string_random batch_random class_walk address_lookup rpc_depth1 rpc_depth64
+              rpc_many register register_late growth reads_during_write bytes_per_method
+              reader_private_kib""".split()
 UNTARGETED = ["reader_page_tables_kib", "cli_resolve", "restart", "unregister"]
 REAL = ["register_real", "bytes_per_real_method", "check_real"]
 

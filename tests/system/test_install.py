@@ -118,6 +118,7 @@ def test_deb_has_everything_and_declares_what_it_needs(sandbox, shop, tmp_path):
     usr = tmp_path / "root" / "usr"
     for name in (
         "include/objcd/objcd.h",
+        "include/objcd/runtime.h",
         "share/bash-completion/completions/objcctl",
         "share/doc/objcd/docs/install.md",
         "share/man/man1/objcctl.1.gz",
