@@ -76,7 +76,7 @@ typedef struct {
 /* A word that is wider than a line stays whole, so that it can still be copied. */
 static void add_word(Paragraph *paragraph, Style style, const char *word)
 {
-    int width = (int)strlen(text_escape(paragraph->arena, word));
+    int width = printed_width(paragraph->arena, word);
     int gap = paragraph->column ? 1 : paragraph->indent;
     if (paragraph->column && paragraph->column + gap + width > paragraph->width) {
         print_newline();

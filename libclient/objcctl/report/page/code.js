@@ -1,0 +1,81 @@
+/* What the code appears to do: swizzles, and what nothing uses. Both are evidence, and neither is proof. */
+
+import { data } from "./app.js";
+import { bytes, counted, element, fold, groupBy, longList, nothing, section } from "./dom.js";
+import { code, joined, nameLink, placeOf } from "./names.js";
+
+/**
+ * The function that swizzles, and where it is.
+ * @param {Swizzle} swizzle
+ */
+export function swizzler(swizzle) {
+    const name = swizzle.function ? nameLink(swizzle.function) : code(swizzle.address ?? "?");
+    return [name, " in ", ...placeOf(swizzle)];
+}
+
+/** @param {Swizzle} swizzle */
+function swizzleRow(swizzle) {
+    const selectors = swizzle.selectors.map((selector) => nameLink(selector));
+    const classes = swizzle.classes.map((cls) => nameLink(cls));
+    return element(
+        "div",
+        {},
+        element("div", {}, selectors.length ? joined(selectors) : "Selectors that are only known at run time"),
+        element(
+            "div.faint.small",
+            {},
+            classes.length > 0 && "Perhaps on ",
+            joined(classes),
+            classes.length ? ", by " : "By ",
+            swizzler(swizzle),
+            ", through ",
+            code(swizzle.helper ?? swizzle.call),
+        ),
+    );
+}
+
+export function swizzlesSection() {
+    const swizzles = data.swizzles;
+    if (typeof swizzles === "string") return section("Swizzles", null, nothing(`Not known: ${swizzles}.`));
+    if (!swizzles.length) return section("Swizzles", null, nothing("No function appears to swizzle a method."));
+    const count = counted(swizzles.length, "function appears", "functions appear");
+    const lead = `${count} to change methods at run time. That is evidence, not proof: the code may never run.`;
+    return section("Swizzles", lead, element("div.card", {}, longList("ul.rows", swizzles, swizzleRow, 8)));
+}
+
+/** @param {Unused} row */
+function unusedRow(row) {
+    return [
+        nameLink(row.name),
+        row.member && element("span.faint.small", {}, row.member),
+        element("span.faint.number.last", {}, bytes(row.bytes ?? 0)),
+    ];
+}
+
+/** @param {Unused[]} rows */
+function totalSize(rows) {
+    return rows.reduce((sum, row) => sum + (row.bytes ?? 0), 0);
+}
+
+/** @param {Unused[]} rows */
+function unusedTotals(rows) {
+    const classes = rows.filter((row) => row.kind === "class").length;
+    const methods = rows.length - classes;
+    return `${counted(classes, "class", "classes")} and ${counted(methods, "method")}, ${bytes(totalSize(rows))}`;
+}
+
+export function unusedSection() {
+    const unused = data.unused;
+    if (typeof unused === "string") return section("Unused", null, nothing(`Not known: ${unused}.`));
+    if (!unused.length) return section("Unused", null, nothing("Every class and method appears to be used."));
+    const images = [...groupBy(unused, (row) => row.image)].sort(([, a], [, b]) => totalSize(b) - totalSize(a));
+    /** @param {[string, Unused[]]} entry */
+    const imageCard = ([image, rows]) => {
+        const summary = [element("span.fold-title", {}, image), element("span.fold-aside", {}, unusedTotals(rows))];
+        return fold("details.card.flush", summary, () => [longList("ul.rows", rows, unusedRow)], unused.length <= 12);
+    };
+    const lead =
+        `Nothing appears to use ${unusedTotals(unused)} in all. ` +
+        "Swift's direct calls and names that are made at run time cannot be seen, so check before you delete.";
+    return section("Unused", lead, longList("ul.cards", images, imageCard, 10));
+}

@@ -1,0 +1,67 @@
+/* Shows names, as links wherever the page has something to say about them. main.js follows the links. */
+
+import { classesByName, data, imagesByName, selectorsByName } from "./app.js";
+import { element } from "./dom.js";
+import { parseMethod } from "./search.js";
+
+/**
+ * Where a view of the page is.
+ * @param {"search" | "class" | "image"} view
+ * @param {string} name
+ */
+export function addressOf(view, name) {
+    return `#${view}/${encodeURIComponent(name)}`;
+}
+
+/** @param {string} text */
+export function code(text) {
+    return element("code", {}, text);
+}
+
+/** @param {number} index */
+export function classLink(index) {
+    const cls = data.classes[index];
+    return element("a", { href: addressOf("class", cls.stored ?? cls.name) }, code(cls.name));
+}
+
+/** @param {string} name */
+export function imageLink(name) {
+    return imagesByName.has(name) ? element("a", { href: addressOf("image", name) }, name) : name;
+}
+
+/** @param {{ image: string, member: string | null }} row */
+export function placeOf(row) {
+    return [imageLink(row.image), row.member && ` · ${row.member}`];
+}
+
+/**
+ * For a name of any kind: a class, a method, a selector, an image, or none of them.
+ * @param {string} name
+ * @param {string} stored
+ */
+export function nameLink(name, stored = name) {
+    const cls = classesByName.get(stored);
+    if (cls !== undefined) return classLink(cls);
+    if (selectorsByName.has(parseMethod(name)?.selector ?? name)) {
+        return element("a", { href: addressOf("search", name) }, code(name));
+    }
+    return imagesByName.has(name) ? imageLink(name) : code(name);
+}
+
+/**
+ * A sentence, in which the names of methods stand out.
+ * @param {string} text
+ * @param {(name: string) => Node | string} render
+ */
+export function prose(text, render = nameLink) {
+    // What the pattern matches is kept by split(), as every second part.
+    return text.split(/([-+]\[[^\s\]]+ [^\s\]]+\])/).map((part, index) => (index % 2 ? render(part) : part));
+}
+
+/**
+ * @param {(Node | string)[]} items
+ * @param {string} separator
+ */
+export function joined(items, separator = ", ") {
+    return items.flatMap((item, index) => (index ? [separator, item] : [item]));
+}
