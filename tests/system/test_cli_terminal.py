@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pty
 import re
 import select
 import signal
@@ -10,32 +9,10 @@ import subprocess
 
 import pytest
 from harness import BIN
+from harness.terminal import Terminal
 
 KIT = "@interface Cart : NSObject @end @implementation Cart - (void)total {} - (void)xxxxxxxxxxxxxxxx {} @end"
 COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
-
-
-class Terminal:
-    """objcctl with a pseudo-terminal for stdout and stderr."""
-
-    def __init__(self, daemon, *words, **env):
-        self.master, slave = pty.openpty()
-        environment = daemon.environment({"TERM": "xterm", "NO_COLOR": None, **env})
-        self.process = subprocess.Popen([BIN / "objcctl", *words], stdout=slave, stderr=slave, env=environment)
-        self.screen = b""
-        os.close(slave)
-
-    def read_until(self, text):
-        while not text or text not in self.screen:
-            assert select.select([self.master], [], [], 120)[0], self.screen
-            self.screen += os.read(self.master, 1 << 16)
-
-    def finish(self, status=0):
-        with contextlib.suppress(OSError):  # EIO is how a terminal ends
-            self.read_until(None)
-        os.close(self.master)
-        assert self.process.wait() == status, self.screen
-        return self.screen
 
 
 @contextlib.contextmanager

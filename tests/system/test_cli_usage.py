@@ -1,9 +1,8 @@
-"""objcctl's command line, and what describes it: --help, the manual pages and the completions."""
+"""objcctl's command line, and what describes it: --help and the manual pages."""
 
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import zipfile
@@ -102,9 +101,9 @@ def test_every_write_of_the_protocol_has_a_command_of_its_name(daemon, commands)
 def test_the_examples_work_on_the_example_app(objcctl, commands, example, form):
     """In the order that a user would try them. The questions need other inputs, and have their own tests."""
     examples = {command["command"]: shlex.split(command["examples"][0]) for command in commands}
-    order = """register pack resolve class images loads tables dump decode realize future-class allocate-class add-ivar
-        add-method add-protocol register-class replace-method exchange-methods dispose-class worlds share watch status
-        unregister help"""
+    order = """register pack report complete resolve class images loads tables dump decode realize future-class
+        allocate-class add-ivar add-method add-protocol register-class replace-method exchange-methods dispose-class
+        worlds share watch status unregister help"""
     for name in order.split():
         done = objcctl(*examples[name], *form, cwd=example)
         assert done.out and (not form or all(isinstance(record, dict) for record in done.json))
@@ -136,40 +135,3 @@ def test_objcds_manual_page_has_the_options_and_limits_of_its_help(daemon):
     assert set(options.findall(page)) == set(options.findall(usage))
     limits = [name for name in daemon.call("api_info")["limits"] if re.search(rf"^ +{name}\b", usage, re.M)]
     assert limits and all(f" {name} " in page for name in limits)
-
-
-def complete_in_bash(*words):
-    script = 'source "$0"; COMP_WORDS=(objcctl "$@"); COMP_CWORD=$#; compopt() { echo "<files>"; }\n'
-    script += '_objcctl objcctl "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"'
-    completion = SHARE / "bash-completion/completions/objcctl"
-    return subprocess.check_output(["bash", "-c", script, completion, *words], text=True).split()
-
-
-def test_bash_completes_commands_options_and_values(commands):
-    assert complete_in_bash("") == [command["command"] for command in commands]
-    assert complete_in_bash("-w", "dump", "reg") == ["register", "register-class"]
-    assert complete_in_bash("--world", "=", "dump", "unr") == ["unregister"]
-    assert complete_in_bash("register", "--no") == ["--no-deps", "--no-weak-imports"]
-    assert complete_in_bash("register", "--base", "") == ["builtin", "none"]
-    assert complete_in_bash("dump", "c") == ["classes", "conforms"]
-    assert complete_in_bash("register", "") == complete_in_bash("dump", "-f", "") == ["<files>"]
-
-
-@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
-def test_zsh_completes_commands_options_and_values(tmp_path):
-    typed = {
-        "-w dump unr": "-w dump unregister",
-        "register --no-d": "register --no-deps",
-        "register --base b": "register --base builtin",
-        "dump --json me": "dump --json methods",
-        "register Sh": "register Shop.ipa",
-    }
-    (tmp_path / "Shop.ipa").touch()
-    (tmp_path / "setup").write_text(
-        f"fpath=({shlex.quote(str(SHARE / 'zsh/site-functions'))} $fpath); autoload compinit; compinit -uD\n"
-        "objcctl() { print -r -- $* >> completed; }"
-    )
-    script = 'zmodload zsh/zpty; zpty shell zsh -fi; for line; zpty -w shell "$line"; zpty -r shell'
-    lines = ["source ./setup", *(f"objcctl {line}\t" for line in typed), "exit"]
-    subprocess.run(["zsh", "-fc", script, "zsh", *lines], cwd=tmp_path, stdout=subprocess.DEVNULL, timeout=120)
-    assert (tmp_path / "completed").read_text().splitlines() == list(typed.values())
