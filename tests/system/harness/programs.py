@@ -20,7 +20,7 @@ SANITIZER_REPORT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer
 
 @functools.cache
 def is_sanitized():
-    return re.search(rb"__[at]san_init", (BIN / "objcd").read_bytes()) is not None
+    return re.search(rb"__[at]san_init", (BIN / "objcctl").read_bytes()) is not None
 
 
 def wait_until(condition, what):
