@@ -1,7 +1,6 @@
 /* Indexes an image's references by target and by function, and names its functions. */
 #include "image_code.h"
 
-#include "check/finding.h"
 #include "facts.h"
 #include "pack_image.h"
 #include "survey.h"
@@ -309,18 +308,22 @@ const char *site_member(Site site)
     return text_at(site.code->world, ITEMS(Member, site.code->world, members)[member - 1].name);
 }
 
+Party site_party(Site site)
+{
+    return (Party){ref_of(site.code->world, site.code->image), site_member(site)};
+}
+
 const char *site_phrase(Arena *arena, Site site)
 {
-    const Snapshot *world = site.code->world;
-    Party party = {ref_of(world, site.code->image), site_member(site)};
-    return arena_printf(arena, "%s in %s", site_name(arena, site), party_name(arena, world, party));
+    return arena_printf(arena, "%s in %s", site_name(arena, site), party_name(arena, site.code->world, site_party(site)));
 }
 
 Value site_row(Arena *arena, Site site)
 {
     const Snapshot *world = site.code->world;
+    Party party = site_party(site);
     return MAP_NEW(arena, {"function", value_text(site_function_name(arena, site))},
                    {"address", site.function ? value_address(site.function->address) : NIL},
-                   {"image", value_text(image_label(world, ref_of(world, site.code->image)))},
-                   {"member", value_text(site_member(site))});
+                   {"image", value_text(image_label(world, party.image))}, {"member", value_text(party.member)},
+                   {"place", value_text(party_name(arena, world, party))});
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "query.h"
+#include "check/finding.h"
 #include "references.h"
 
 typedef struct ImageCode {
@@ -64,10 +64,12 @@ const char *site_function_name(Arena *arena, Site site);
 const char *site_name(Arena *arena, Site site);
 /* The archive member or object file that it comes from, or NULL. A link map gives these to a linked image too. */
 const char *site_member(Site site);
+Party site_party(Site site);
 /* "-[Till checkout:] in Shop", and with a member "-[Till checkout:] in Shop (from libPay.a(Till.o))". */
 const char *site_phrase(Arena *arena, Site site);
 
-/* The fields that rows give for a site: function (its name or nil), address, image and member. */
+/* The fields that rows give for a site: function (its name or nil), address, image, member, and place (the last
+ * two in words). */
 Value site_row(Arena *arena, Site site);
 
 /* A method whose code a function is. There are several where the linker has folded identical code. */

@@ -1,0 +1,261 @@
+/* The rule missing-selector: code sends a selector that nothing in the process defines or declares. */
+#include "code/image_code.h"
+#include "code/vocabulary.h"
+#include "finding.h"
+#include "survey.h"
+#include "world_system.h"
+
+extern const Rule RULE_MISSING_SELECTOR;
+
+enum { MOST_SENDERS_NAMED = 3 };
+
+/* What a function does with a selector, to judge by whom it hands it to. */
+typedef enum { HANDED_ON, HANDED_AS_KEY, HANDED_TO_ASK, HANDED_TO_DEFINE } Handing;
+
+static Handing handing_to(const char *callee)
+{
+    static const struct {
+        const char *callee;
+        Handing handing;
+    } KNOWN[] = {
+        {"_objc_getAssociatedObject", HANDED_AS_KEY},      {"_objc_setAssociatedObject", HANDED_AS_KEY},
+        {"_NSStringFromSelector", HANDED_AS_KEY},          {"_sel_isEqual", HANDED_AS_KEY},
+        {"_sel_getName", HANDED_AS_KEY},                   {"respondsToSelector:", HANDED_TO_ASK},
+        {"instancesRespondToSelector:", HANDED_TO_ASK},    {"_class_respondsToSelector", HANDED_TO_ASK},
+        {"_objc_opt_respondsToSelector", HANDED_TO_ASK},   {"_class_addMethod", HANDED_TO_DEFINE},
+        {"_class_replaceMethod", HANDED_TO_DEFINE},
+    };
+    for (size_t i = 0; i < COUNT_OF(KNOWN); i++)
+        if (text_equal(KNOWN[i].callee, callee))
+            return KNOWN[i].handing;
+    return HANDED_ON;
+}
+
+/* The functions of one image that need the selector. */
+typedef struct {
+    const char *selector;
+    SiteList senders;
+    bool is_sent;    /* and not only named, as an action is */
+    bool is_guarded; /* each of them also asks whether it is answered */
+    bool is_added;   /* the image seems to add the method at run time */
+} Sending;
+
+static Sending find_senders(Arena *arena, ImageCode *code, uint32_t target)
+{
+    Sending sending = {code_target_name(code, target), .is_guarded = true};
+    SiteList users = {0};
+    code_add_users(code, target, arena, &users);
+    VEC_EACH (site, &users) {
+        unsigned handings = 0;
+        SelectorArguments arguments = site_arguments(*site);
+        VEC_EACH (argument, &arguments)
+            if (argument->selector == target)
+                handings |= 1U << handing_to(code_target_name(code, argument->callee));
+        sending.is_added |= (handings & 1U << HANDED_TO_DEFINE) != 0;
+
+        /* A selector that is only asked about, or only used as a key, needs no method. */
+        bool is_sent = site->use & USE_INVOKED || !site->function;
+        if (!is_sent && handings && !(handings & 1U << HANDED_ON))
+            continue;
+        sending.is_sent |= is_sent;
+        sending.is_guarded &= (handings & 1U << HANDED_TO_ASK) != 0;
+        VEC_PUSH(arena, &sending.senders, *site);
+    }
+    return sending;
+}
+
+/* From each selector's Ref to a DefinitionList: the methods of the images that are not loaded. */
+static const Map *unloaded_methods(Query *query)
+{
+    static const char memo_key;
+    const Snapshot *world = query->world;
+    /* The libraries that were searched are the host's, and so is the index. */
+    Memo *memo = query->host ? &query->host->memo : &query->memo;
+    Map *methods = map_get_number(&memo->values, (uintptr_t)&memo_key).pointer;
+    if (methods)
+        return methods;
+
+    methods = ARENA_NEW(memo->arena, Map);
+    RefList images = CHAIN_IN_ORDER(Image, query->arena, world, world->commit->images.head);
+    VEC_EACH (image, &images) {
+        if (!(AT(Image, world, *image)->flags & IMAGE_UNLINKED) || query_memo(query, world, *image) != memo)
+            continue;
+        RefList lists = image_method_lists(query->arena, world, AT(Image, world, *image));
+        VEC_EACH (ref, &lists) {
+            const MethodList *list = AT(MethodList, world, *ref);
+            for (uint32_t i = 0; i < list->count; i++) {
+                MapValue *entry = map_at_number(memo->arena, methods, list->selectors[i]);
+                if (!entry->pointer)
+                    entry->pointer = ARENA_NEW(memo->arena, DefinitionList);
+                VEC_PUSH(memo->arena, (DefinitionList *)entry->pointer, {list, i});
+            }
+        }
+    }
+    map_at_number(memo->arena, &memo->values, (uintptr_t)&memo_key)->pointer = methods;
+    return methods;
+}
+
+static bool class_is_present(const Snapshot *world, const char *name)
+{
+    Bytes wanted = bytes_of(name);
+    return class_find_named(world, wanted) || world_find_system_class(world, wanted);
+}
+
+/* A method that was left out. One of a class that is not there either belongs to an unrelated library. */
+static Definition find_left_out(Query *query, const char *selector)
+{
+    const Snapshot *world = query->world;
+    const DefinitionList *found = map_get_number(unloaded_methods(query), selector_find(world, bytes_of(selector))).pointer;
+    Definition best = {0};
+    for (uint32_t i = 0; found && i < found->count; i++) {
+        Definition each = found->items[i];
+        if (!class_is_present(world, definition_stored_class(world, each)))
+            continue;
+        if (AT(Image, world, definition_image(world, each))->flags & IMAGE_SEARCHED)
+            return each;
+        if (!best.list)
+            best = each;
+    }
+    return best;
+}
+
+static const char *fix_for(Arena *arena, const Snapshot *world, Definition left_out, const char *file)
+{
+    const char *member = definition_member(world, left_out);
+    if (!left_out.list->body)
+        return arena_printf(arena, "link the version of the class that %s has, or build the sender against the one that is linked", file);
+    if (member && text_ends_with(member, ")"))
+        return arena_printf(arena, "link %s with -ObjC, or -force_load it", file);
+    return arena_printf(arena, "link %s", file);
+}
+
+/* The first library that the image links and that is neither among the files nor the system's, or NULL. */
+static const char *absent_library(const Snapshot *world, const Image *image)
+{
+    for (uint32_t i = 0; i < image->libraries.count; i++) {
+        const Library *library = ITEMS(Library, world, image->libraries) + i;
+        if (!library->image && !(library->flags & LIBRARY_SYSTEM))
+            return text_leaf(text_at(world, library->name) ?: "");
+    }
+    return NULL;
+}
+
+/* How sure the finding is. */
+static const char *doubt_about(Arena *arena, const Snapshot *world, const Sending *sending)
+{
+    const char *absent = absent_library(world, sending->senders.items->code->image);
+    if (sending->is_guarded)
+        return "; the code asks respondsToSelector: too, so this is likely meant";
+    if (absent)
+        return arena_printf(arena, "; it may be in %s, which is not among the files", absent);
+    if (system_is_complete(&world->system))
+        return ", not even the system's libraries, whose private methods are known";
+    return "; it may be private API, or be added at run time";
+}
+
+static const char *name_senders(Arena *arena, const SiteList *senders, ValueList *all)
+{
+    uint32_t named = senders->count > MOST_SENDERS_NAMED ? MOST_SENDERS_NAMED : senders->count;
+    uint32_t parts = named + (senders->count > named);
+    TextBuilder names = {0};
+    for (uint32_t i = 0; i < senders->count; i++) {
+        const char *name = site_name(arena, senders->items[i]);
+        VEC_PUSH(arena, all, value_text(name));
+        if (i < named)
+            series_add(arena, &names, i, parts, name);
+    }
+    if (parts > named)
+        series_add(arena, &names, named, parts, arena_printf(arena, "%u more", senders->count - named));
+    return text_of(&names);
+}
+
+static void report(const Inspection *inspection, const Sending *sending, Definition left_out)
+{
+    const Snapshot *world = inspection->world;
+    Arena *arena = inspection->query->per_item;
+    Site first = *sending->senders.items;
+    Party sender = site_party(first);
+    Finding finding = {&RULE_MISSING_SELECTOR, .subject = sending->selector, .parties = {&sender, 1}};
+    const char *place = parties_places(arena, world, finding.parties);
+
+    ValueList senders = {0};
+    const char *names = name_senders(arena, &sending->senders, &senders);
+    const char *start = arena_printf(arena, "%s is %s by %s in %s", sending->selector, sending->is_sent ? "sent" : "named", names, party_name(arena, world, sender));
+    const char *defined_in = NULL;
+    if (left_out.list) {
+        Party library = party_of(world, left_out);
+        const char *file = parties_places(arena, world, (Parties){&library, 1});
+        const char *method = definition_symbol(arena, world, left_out, definition_source_category(world, left_out));
+        defined_in = party_name(arena, world, library);
+        if (AT(Image, world, library.image)->flags & IMAGE_SEARCHED)
+            finding.level = LEVEL_ERROR;
+        finding.message = arena_printf(arena, "%s, but %s is only in %s, which is not linked", start, method, defined_in);
+        finding.cause = arena_printf(arena, "selectors that %s sends are defined only in %s", place, file);
+        finding.fix = fix_for(arena, world, left_out, file);
+    } else {
+        finding.message = arena_printf(arena, "%s, and nothing loaded defines or declares it%s", start, doubt_about(arena, world, sending));
+        finding.cause = arena_printf(arena, "selectors that %s sends are defined nowhere", place);
+    }
+    finding.details = MAP_NEW(arena, {"senders", value_list(senders)}, {"defined_in", value_text(defined_in)});
+    finding_report(inspection, &finding);
+}
+
+static int check_selector(const Inspection *inspection, ImageCode *code, uint32_t target)
+{
+    Query *query = inspection->query;
+    bool is_known;
+    int r = vocabulary_has(query, code_target_name(code, target), &is_known);
+    if (r < 0 || is_known)
+        return r;
+    Sending sending = find_senders(query->per_item, code, target);
+    if (sending.senders.count && !sending.is_added)
+        report(inspection, &sending, find_left_out(query, sending.selector));
+    arena_reset(query->per_item);
+    return 0;
+}
+
+static int check_image(const Inspection *inspection, const Image *image)
+{
+    ImageCode *code;
+    int r = code_of_image(inspection->query, inspection->world, image, &code);
+    for (uint32_t target = 0; r == 0 && target < code->facts->targets.count; target++) {
+        if (code->facts->targets.items[target].kind != TARGET_SELECTOR)
+            continue;
+        if (!vocabulary_knows_system(inspection->world))
+            return error_set(inspection->query->error, ERROR_REFUSED, "this world knows none of the system's methods; use --base builtin");
+        r = check_selector(inspection, code, target);
+    }
+    return r;
+}
+
+/* An image that lacks a fact is no reason to fail the other rules. */
+static int find_missing_selectors(const Inspection *inspection)
+{
+    Query *query = inspection->query;
+    VEC_EACH (ref, &inspection->images) {
+        const Image *image = AT(Image, inspection->world, *ref);
+        if (image->flags & IMAGE_UNLINKED)
+            continue;
+        int r = check_image(inspection, image);
+        if (r == -ERROR_REFUSED) {
+            query_warn(query, arena_printf(query->arena, "missing-selector was not checked: %s", query->error->message));
+            query->error->code = 0;
+        } else if (r < 0) {
+            return r;
+        }
+    }
+    return 0;
+}
+
+const Rule RULE_MISSING_SELECTOR = {
+    .name = "missing-selector",
+    .level = LEVEL_NOTE,
+    .summary = "Code sends a selector that nothing defines",
+    .explanation = "No loaded method has the selector, and no protocol, property or system declares it. If the message "
+                   "is sent, the app crashes with \"unrecognized selector\". It is a note, since a guarded call to "
+                   "private API is legal. It is an error where a library under --search defines the method for a class "
+                   "that is loaded: that is a category which the linker left out.",
+    .fix = "Link the library that has the method with -ObjC, correct the selector, or guard the call with "
+           "respondsToSelector:.",
+    .run = find_missing_selectors,
+};
