@@ -1,9 +1,11 @@
-/* The commands about what code uses: refs, swizzles and unused. */
+/* The commands refs and swizzles: who refers to something, and who changes methods at run time. */
 #include "context.h"
 
-extern const Question QUESTION_REFS;
-extern const Question QUESTION_SWIZZLES;
-extern const Question QUESTION_UNUSED;
+/* Neither command needs the names in strings and resources. */
+static void skip_names(Context *context)
+{
+    context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"no_names", value_bool(true)}));
+}
 
 /* "-[Till checkout:] in Shop", for a row with the fields of site_row(). */
 static void print_site(Arena *arena, Value row)
@@ -16,7 +18,7 @@ static void print_site(Arena *arena, Value row)
     else
         print_text(STYLE_PLAIN, "somewhere");
     print_text(STYLE_PLAIN, " in ");
-    print_text(STYLE_IMAGE, format_image(arena, row));
+    print_text(STYLE_IMAGE, format_field(arena, row, "place"));
 }
 
 static void print_reference(Context *context, Value row, void *state)
@@ -30,6 +32,7 @@ static void print_reference(Context *context, Value row, void *state)
 
 static int run_refs(Context *context)
 {
+    skip_names(context);
     QueryRun run = {&QUESTION_REFS, .print = print_reference};
     int r = context_query(context, &run);
     if (r < 0 || run.rows)
@@ -74,6 +77,7 @@ static void print_swizzle(Context *context, Value row, void *state)
 
 static int run_swizzles(Context *context)
 {
+    skip_names(context);
     QueryRun run = {&QUESTION_SWIZZLES, .print = print_swizzle};
     int r = context_query(context, &run);
     if (r < 0)

@@ -1,9 +1,11 @@
 /*
- * How the behaviour of `other`, the new build, differs from that of `world`, the old one.
+ * The question `diff`: how the behaviour of `other`, the new build, differs from that of `world`, the old one.
  *
  * Everything is compared by name, so moved addresses and folders are no difference. A method is reported once, at the
  * class that defines it, and not at all where the class itself came or went.
  */
+#include "code/image_code.h"
+#include "code/vocabulary.h"
 #include "map.h"
 #include "query.h"
 #include "survey.h"
@@ -14,16 +16,28 @@ typedef struct {
     Query *query;
     const Snapshot *builds[2];
     Map predecessors; /* a new image's Ref to the old one's */
+    int failure;      /* the first error, which ends the query */
 } Comparison;
+
+/* `old` and `new` describe the subject in each build, or are NULL. Without a `change`, it follows from them. */
+static Value change_row(Arena *arena, const char *kind, const char *change, const char *subject, const char *old,
+                        const char *new)
+{
+    if (!change && old && new)
+        change = "changed";
+    else if (!change)
+        change = old ? "removed" : "added";
+    return MAP_NEW(arena, {"kind", value_text(kind)}, {"change", value_text(change)}, {"subject", value_text(subject)},
+                   {"old", value_text(old)}, {"new", value_text(new)}, {"still_sent_by", value_list((ValueList){0})});
+}
 
 static void emit_change(Comparison *comparison, const char *kind, const char *change, const char *subject,
                         const char *old, const char *new)
 {
-    change = change ?: !old ? "added" : !new ? "removed" : "changed";
-    query_emit(comparison->query,
-               MAP_OF({"kind", value_text(kind)}, {"change", value_text(change)}, {"subject", value_text(subject)},
-                      {"old", value_text(old)}, {"new", value_text(new)}));
+    query_emit(comparison->query, change_row(comparison->query->scratch, kind, change, subject, old, new));
 }
+
+/* ---- Which image of the new build is which of the old ---- */
 
 typedef enum { BY_LABEL, BY_FILE_NAME, BY_INSTALL_NAME, BY_BEING_EXECUTABLE, BY_BEING_ALONE, LIKENESS_COUNT } Likeness;
 
@@ -67,10 +81,15 @@ static void pair_images(Comparison *comparison)
     }
 }
 
+/* 0 stands for the runtime, or a client. */
 static bool is_same_image(const Comparison *comparison, Ref old, Ref new)
 {
-    return new ? old &&map_get_number(&comparison->predecessors, new).number == old : !old;
+    if (!old || !new)
+        return old == new;
+    return map_get_number(&comparison->predecessors, new).number == old;
 }
+
+/* ---- Classes and their methods ---- */
 
 static bool has_symbols(const Snapshot *build, Definition definition)
 {
@@ -86,10 +105,15 @@ static bool is_same_winner(const Comparison *comparison, const DefinitionList *f
 {
     const Snapshot *const *builds = comparison->builds;
     Definition winners[] = {found[OLD].items[0], found[NEW].items[0]};
-    bool symbols = has_symbols(builds[OLD], winners[OLD]) && has_symbols(builds[NEW], winners[NEW]), rivals = false;
+    bool symbols = has_symbols(builds[OLD], winners[OLD]) && has_symbols(builds[NEW], winners[NEW]);
+    bool rivals = false;
     const char *categories[2];
     for (int age = OLD; age <= NEW; age++) {
-        categories[age] = (symbols ? definition_source_category : definition_category)(builds[age], winners[age]) ?: "";
+        /* Only symbols tell where a merged method came from, so they count only if both builds have them. */
+        if (symbols)
+            categories[age] = definition_source_category(builds[age], winners[age]) ?: "";
+        else
+            categories[age] = definition_category(builds[age], winners[age]) ?: "";
         rivals |= found[age].count > 1 && found[age].items[1].list->owner == winners[age].list->owner;
     }
     if (winners[OLD].list->side != winners[NEW].list->side ||
@@ -100,6 +124,46 @@ static bool is_same_winner(const Comparison *comparison, const DefinitionList *f
     bool same_image = is_same_image(comparison, definition_image(builds[OLD], winners[OLD]),
                                     definition_image(builds[NEW], winners[NEW]));
     return rivals ? same_category && same_image : same_category || same_image;
+}
+
+/*
+ * Whether a function of the new build may send a removed method's selector to the class that lost it. Code does not
+ * say which class a message goes to. So if another class still has the selector, a function counts only if it also
+ * refers to this class, or is one of its methods.
+ */
+static bool may_send_to(Site site, const char *cls, bool has_namesake)
+{
+    if (!has_namesake || site_refers_to(site, TARGET_CLASS, cls))
+        return true;
+    const FunctionMethod *method = site_methods(site);
+    return method && text_equal(definition_stored_class(site.code->world, method->definition), cls);
+}
+
+static Value find_senders(Comparison *comparison, const char *cls, const char *selector)
+{
+    Query *query = comparison->query;
+    const Snapshot *build = comparison->builds[NEW];
+    ValueList senders = {0};
+    if (!code_is_known(build))
+        return value_list(senders);
+    SiteList sites = {0};
+    int r = code_find_users(query, build, TARGET_SELECTOR, selector, query->per_item, &sites);
+    if (r < 0) {
+        comparison->failure = r;
+        query->stopped = true;
+    }
+    bool has_namesake = sites.count && vocabulary_defines(query, build, selector);
+    VEC_EACH (site, &sites)
+        if (may_send_to(*site, cls, has_namesake))
+            VEC_PUSH(query->per_item, &senders, value_text(site_phrase(query->per_item, *site)));
+    return value_list(senders);
+}
+
+/* Removing an override of the system's method breaks no sender. */
+static bool system_answers(const Snapshot *build, const char *cls, int side, const char *selector)
+{
+    Status status = resolve_message(build, &(Message){side, bytes_of(cls), bytes_of(selector)}).status;
+    return status == STATUS_FOUND || status == STATUS_PROVISIONAL;
 }
 
 static void compare_method(Comparison *comparison, const char *cls, int side, const char *selector)
@@ -116,8 +180,12 @@ static void compare_method(Comparison *comparison, const char *cls, int side, co
         return;
     for (int age = OLD; age <= NEW; age++)
         winners[age] = found[age].count ? definition_phrase(arena, comparison->builds[age], found[age].items[0]) : NULL;
-    emit_change(comparison, winners[OLD] && winners[NEW] ? "winner" : "method", NULL,
-                arena_printf(arena, "%s[%s %s]", side_sign(side), cls, selector), winners[OLD], winners[NEW]);
+    const char *kind = winners[OLD] && winners[NEW] ? "winner" : "method";
+    const char *subject = arena_printf(arena, "%s[%s %s]", side_sign(side), cls, selector);
+    Value row = change_row(arena, kind, NULL, subject, winners[OLD], winners[NEW]);
+    if (!winners[NEW] && !system_answers(comparison->builds[NEW], cls, side, selector))
+        row = value_merge(arena, row, MAP_OF({"still_sent_by", find_senders(comparison, cls, selector)}));
+    query_emit(comparison->query, row);
 }
 
 typedef struct {
@@ -153,6 +221,7 @@ static void compare_methods(Comparison *comparison, const char *name, const Clas
             compare_method(comparison, name, side, *selector);
 }
 
+/* Which images have a class of this name, and which of them holds the name. */
 static void compare_copies(Comparison *comparison, const char *name, const Class *const *classes)
 {
     Arena *arena = comparison->query->per_item;
@@ -171,16 +240,18 @@ static void compare_copies(Comparison *comparison, const char *name, const Class
         same = is_same_image(comparison, images[OLD].items[i], images[NEW].items[i]);
     if (same)
         return;
-    bool was_duplicate = images[OLD].count > 1, is_duplicate = images[NEW].count > 1;
-    if (!classes[OLD] || !classes[NEW] || (!was_duplicate && !is_duplicate))
-        emit_change(comparison, "class", classes[OLD] && classes[NEW] ? "moved" : NULL, name, places[OLD].items,
-                    places[NEW].items);
-    if (was_duplicate || is_duplicate)
-        emit_change(comparison, "duplicate",
-                    !was_duplicate  ? "added"
-                    : !is_duplicate ? "removed"
-                                    : "changed",
-                    name, places[OLD].items, places[NEW].items);
+    bool was_duplicate = images[OLD].count > 1;
+    bool is_duplicate = images[NEW].count > 1;
+    bool is_in_both = classes[OLD] && classes[NEW];
+    if (!is_in_both)
+        emit_change(comparison, "class", NULL, name, places[OLD].items, places[NEW].items);
+    else if (!was_duplicate && !is_duplicate)
+        emit_change(comparison, "class", "moved", name, places[OLD].items, places[NEW].items);
+
+    if (was_duplicate && is_duplicate)
+        emit_change(comparison, "duplicate", "changed", name, places[OLD].items, places[NEW].items);
+    else if (was_duplicate || is_duplicate)
+        emit_change(comparison, "duplicate", is_duplicate ? "added" : "removed", name, places[OLD].items, places[NEW].items);
 }
 
 static void compare_class(Comparison *comparison, const char *name)
@@ -189,7 +260,8 @@ static void compare_class(Comparison *comparison, const char *name)
     const char *superclasses[2];
     for (int age = OLD; age <= NEW; age++) {
         const Snapshot *build = comparison->builds[age];
-        const Class *cls = classes[age] = class_find_named(build, bytes_of(name));
+        const Class *cls = class_find_named(build, bytes_of(name));
+        classes[age] = cls;
         superclasses[age] =
             cls && cls->superclass ? class_stored_name(build, AT(Class, build, cls->superclass)) : "none";
     }
@@ -198,6 +270,8 @@ static void compare_class(Comparison *comparison, const char *name)
         return;
     if (!text_equal(superclasses[OLD], superclasses[NEW]))
         emit_change(comparison, "superclass", NULL, name, superclasses[OLD], superclasses[NEW]);
+
+    /* A class that neither build defines can still have categories. */
     for (int age = OLD; age <= NEW; age++)
         classes[age] = classes[age] ?: class_find_placeholder(comparison->builds[age], bytes_of(name));
     compare_methods(comparison, name, classes, SIDE_INSTANCE);
@@ -224,11 +298,15 @@ static void compare_classes(Comparison *comparison)
     }
 }
 
+/* ---- What runs before main ---- */
+
+/* One +load. */
 typedef struct Call {
     Definition method;
     const char *name;
-    struct Call *counterpart;
-    struct Call *next_of_name, *previous_in_run;
+    struct Call *counterpart;     /* in the other build */
+    struct Call *next_of_name;    /* in the old build */
+    struct Call *previous_in_run; /* in the new build; see mark_calls_in_order() */
     bool in_order;
 } Call;
 
@@ -248,6 +326,20 @@ static CallList load_calls(Arena *arena, const Snapshot *build)
     return calls;
 }
 
+/* Pairs a new call with the first old one of its name that is still free. */
+static void pair_call(const Comparison *comparison, Call *new, Call *namesakes, bool any_image)
+{
+    Ref image = definition_image(comparison->builds[NEW], new->method);
+    for (Call *old = namesakes; old && !new->counterpart; old = old->next_of_name) {
+        if (old->counterpart)
+            continue;
+        if (any_image || is_same_image(comparison, definition_image(comparison->builds[OLD], old->method), image)) {
+            old->counterpart = new;
+            new->counterpart = old;
+        }
+    }
+}
+
 /* By name; where several have one name, first those whose images correspond. */
 static void pair_calls(Comparison *comparison, CallList *calls)
 {
@@ -257,18 +349,16 @@ static void pair_calls(Comparison *comparison, CallList *calls)
         calls[OLD].items[i].next_of_name = head->pointer;
         head->pointer = &calls[OLD].items[i];
     }
-    for (int any_image = 0; any_image < 2; any_image++)
-        VEC_EACH (new, &calls[NEW])
-            for (Call *old = map_get(&by_name, new->name).pointer; old && !new->counterpart; old = old->next_of_name)
-                if (!old->counterpart &&
-                    (any_image || is_same_image(comparison, definition_image(comparison->builds[OLD], old->method),
-                                                definition_image(comparison->builds[NEW], new->method)))) {
-                    old->counterpart = new;
-                    new->counterpart = old;
-                }
+    VEC_EACH (new, &calls[NEW])
+        pair_call(comparison, new, map_get(&by_name, new->name).pointer, false);
+    VEC_EACH (new, &calls[NEW])
+        pair_call(comparison, new, map_get(&by_name, new->name).pointer, true);
 }
 
-/* Marks the longest run of calls that kept their order, so that one call that moves is one difference. */
+/*
+ * Marks the longest run of calls that kept their order, so that one call that moves is one difference. That is the
+ * longest increasing subsequence of their old places, found by patience sorting.
+ */
 static void mark_calls_in_order(Arena *arena, CallList *new_calls)
 {
     Call **ends = ARENA_ARRAY(arena, Call *, new_calls->count); /* of the best run of each length */
@@ -318,8 +408,10 @@ static void compare_loads(Comparison *comparison)
 /* The compiler numbers some, as in __cxx_global_var_init.3, and any edit can renumber them. NULL without a symbol. */
 static const char *initializer_name(Arena *arena, const Snapshot *build, const Load *load)
 {
-    const char *symbol = text_at(build, load->symbol), *dot = symbol ? strrchr(symbol, '.') : NULL;
-    return dot && !dot[1 + strspn(dot + 1, "0123456789")] ? arena_copy(arena, symbol, (size_t)(dot - symbol)) : symbol;
+    const char *symbol = text_at(build, load->symbol);
+    const char *dot = symbol ? strrchr(symbol, '.') : NULL;
+    bool is_numbered = dot && !dot[1 + strspn(dot + 1, "0123456789")];
+    return is_numbered ? arena_copy(arena, symbol, (size_t)(dot - symbol)) : symbol;
 }
 
 /* Those of an image, and of its successor. */
@@ -332,7 +424,8 @@ typedef struct {
 static void compare_initializers_of(Comparison *comparison, const Initializers *image)
 {
     Arena *arena = comparison->query->per_item;
-    uint32_t old = image->names[OLD].count, new = image->names[NEW].count;
+    uint32_t old = image->names[OLD].count;
+    uint32_t new = image->names[NEW].count;
     if (image->stripped && old != new)
         emit_change(comparison, "initializer", new > old ? "added" : "removed",
                     image->labels[NEW] ?: image->labels[OLD], arena_printf(arena, "%u in all", old),
@@ -367,6 +460,7 @@ static void compare_initializers(Comparison *comparison)
             const Load *load = AT(Load, build, *ref);
             if (load->kind != LOAD_INITIALIZER)
                 continue;
+            /* An image and its successor share a key. One that has no predecessor gets a key that no Ref can be. */
             uint64_t old = age == OLD ? load->image : map_get_number(&comparison->predecessors, load->image).number;
             MapValue *known = map_at_number(arena, &by_image, old ?: (uint64_t)load->image << 32);
             if (!known->pointer) {
@@ -384,7 +478,7 @@ static void compare_initializers(Comparison *comparison)
         compare_initializers_of(comparison, *image);
 }
 
-static int query_diff(Query *query)
+static int answer_diff(Query *query)
 {
     if (!query->other)
         return error_set(query->error, ERROR_INVALID, "diff needs a second world");
@@ -393,7 +487,9 @@ static int query_diff(Query *query)
     compare_loads(&comparison);
     compare_initializers(&comparison);
     compare_classes(&comparison);
-    return 0;
+    if (!code_is_known(query->other))
+        query_warn(query, "the new build was read without its references from code, so it is not known which removed methods are still sent; " REFERENCES_REMEDY);
+    return comparison.failure;
 }
 
 const Question QUESTION_DIFF = {
@@ -401,5 +497,5 @@ const Question QUESTION_DIFF = {
      "How the behaviour of `other`, a newer build, differs",
      {WORLD_PARAM, {"other", PARAM_TEXT}},
      {PAGING_OPTIONS}},
-    query_diff,
+    answer_diff,
 };

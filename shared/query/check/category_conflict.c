@@ -6,31 +6,48 @@
 
 #include <inttypes.h>
 
+/* A phrase for each category, in search order. Those that would read alike also get their address. */
+static const char **describe_categories(Arena *arena, const Inspection *inspection, const DefinitionList *categories)
+{
+    const char **phrases = ARENA_ARRAY(arena, const char *, categories->count);
+    Map namesakes = {0};
+    for (uint32_t i = 0; i < categories->count; i++) {
+        phrases[i] = category_phrase(arena, inspection, categories->items[i]);
+        map_at(arena, &namesakes, phrases[i])->number++;
+    }
+    for (uint32_t i = 0; i < categories->count; i++)
+        if (map_get(&namesakes, phrases[i]).number > 1)
+            phrases[i] = arena_printf(arena, "%s at 0x%" PRIx64, phrases[i], definition_method(categories->items[i])->address);
+    return phrases;
+}
+
 static void report_conflict(const Inspection *inspection, const DefinitionList *categories)
 {
     const Snapshot *world = inspection->world;
     Arena *arena = inspection->query->per_item;
-    Definition winner = categories->items[0], second = categories->items[1];
-    const char *subject = definition_symbol(arena, world, winner, NULL), *winners_phrase = NULL;
-    Map namesakes = {0};
-    VEC_EACH (entry, categories)
-        map_at(arena, &namesakes, category_phrase(arena, world, *entry))->number++;
-    TextBuilder phrases = {0};
+    const char **phrases = describe_categories(arena, inspection, categories);
+    TextBuilder series = {0};
     Parties parties = {0};
-    VEC_EACH (entry, categories) {
-        const char *phrase = category_phrase(arena, world, *entry);
-        if (map_get(&namesakes, phrase).number > 1)
-            phrase = arena_printf(arena, "%s at 0x%" PRIx64, phrase, definition_method(*entry)->address);
-        winners_phrase = winners_phrase ?: phrase;
-        series_add(arena, &phrases, parties.count, categories->count, phrase);
-        VEC_PUSH(arena, &parties, party_of(world, *entry));
+    for (uint32_t i = 0; i < categories->count; i++) {
+        series_add(arena, &series, i, categories->count, phrases[i]);
+        VEC_PUSH(arena, &parties, contestant_party(inspection, categories->items[i]));
     }
+
+    Definition winner = categories->items[0];
+    Definition second = categories->items[1];
+    const char *subject = definition_symbol(arena, world, winner, NULL);
     bool linked_twice = text_equal(written_category(world, winner), written_category(world, second));
-    finding_report(inspection, &(Finding){&RULE_CATEGORY_CONFLICT, LEVEL_OF_RULE, subject, parties,
-                                          arena_printf(arena, "%s is defined by %s", subject, text_of(&phrases)),
-                                          winners_phrase, definition_why(arena, world, winner, second),
-                                          linked_twice ? "link that category only once"
-                                                       : "give each selector a prefix, or remove one of the methods"});
+    Finding finding = {
+        .rule = &RULE_CATEGORY_CONFLICT,
+        .subject = subject,
+        .parties = parties,
+        .message = arena_printf(arena, "%s is defined by %s", subject, text_of(&series)),
+        .winner = phrases[0],
+        .why = definition_why(arena, world, winner, second),
+        .fix = linked_twice ? "link that category only once" : "give each selector a prefix, or remove one of the methods",
+        .cause = arena_printf(arena, "methods are defined by categories in %s", parties_places(arena, world, parties)),
+    };
+    finding_report(inspection, &finding);
 }
 
 static int find_conflicts(const Inspection *inspection)

@@ -8,18 +8,21 @@ static void report_override(const Inspection *inspection, Definition winner, con
 {
     const Snapshot *world = inspection->world;
     Arena *arena = inspection->query->per_item;
-    const char *subject = definition_symbol(arena, world, winner, NULL), *by = category_phrase(arena, world, winner);
-    Party parties[] = {party_of(world, winner), party_of(world, contest->own)};
+    const char *subject = definition_symbol(arena, world, winner, NULL);
+    Party parties[] = {contestant_party(inspection, winner), contestant_party(inspection, contest->own)};
     const char *hidden = contest->own_is_guessed ? "the class's own or another merged category's" : "the class's own";
-    finding_report(inspection, &(Finding){&RULE_CATEGORY_OVERRIDE,
-                                          LEVEL_OF_RULE,
-                                          subject,
-                                          {parties, COUNT_OF(parties)},
-                                          arena_printf(arena, "%s hides %s %s in %s", by, hidden, subject,
-                                                       definition_place(world, contest->own)),
-                                          "the category",
-                                          definition_why(arena, world, winner, contest->own),
-                                          "rename the category's method, or override it in a subclass"});
+    Finding finding = {
+        .rule = &RULE_CATEGORY_OVERRIDE,
+        .subject = subject,
+        .parties = {parties, COUNT_OF(parties)},
+        .message = arena_printf(arena, "%s hides %s %s in %s", category_phrase(arena, inspection, winner), hidden, subject,
+                                party_name(arena, world, parties[1])),
+        .winner = "the category",
+        .why = definition_why(arena, world, winner, contest->own),
+        .fix = "rename the category's method, or override it in a subclass",
+        .cause = arena_printf(arena, "methods are hidden by categories in %s", parties_places(arena, world, (Parties){parties, 1})),
+    };
+    finding_report(inspection, &finding);
 }
 
 static int find_overrides(const Inspection *inspection)

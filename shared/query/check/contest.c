@@ -1,6 +1,8 @@
 /* Finds the selectors that categories define, and tells a class's own method from one that a linker merged into it. */
 #include "contest.h"
 
+#include "code/image_code.h"
+#include "facts.h"
 #include "survey.h"
 
 static bool runs_same_code(const Snapshot *world, Definition a, Definition b)
@@ -91,9 +93,25 @@ const char *written_category(const Snapshot *world, Definition entry)
     return repeated && !has_symbols ? NULL : definition_source_category(world, entry);
 }
 
-const char *category_phrase(Arena *arena, const Snapshot *world, Definition entry)
+/* A linker merges categories into one list, so with a link map it is the method's own code that tells its member. */
+Party contestant_party(const Inspection *inspection, Definition entry)
 {
-    const char *name = written_category(world, entry), *place = definition_place(world, entry);
-    return name ? arena_printf(arena, "%s(%s) in %s", definition_stored_class(world, entry), name, place)
-                : arena_printf(arena, "a merged category in %s", place);
+    const Snapshot *world = inspection->world;
+    Party party = party_of(world, entry);
+    const Image *image = AT(Image, world, party.image);
+    ImageCode *code;
+    bool has_code = image->members.count && image_has_fact(world, image, &FACT_REFERENCES);
+    if (has_code && code_of_image(inspection->query, world, image, &code) == 0)
+        party.member = site_member(code_site_at(code, definition_method(entry)->address)) ?: party.member;
+    return party;
+}
+
+const char *category_phrase(Arena *arena, const Inspection *inspection, Definition entry)
+{
+    const Snapshot *world = inspection->world;
+    const char *name = written_category(world, entry);
+    const char *place = party_name(arena, world, contestant_party(inspection, entry));
+    if (!name)
+        return arena_printf(arena, "a merged category in %s", place);
+    return arena_printf(arena, "%s(%s) in %s", definition_stored_class(world, entry), name, place);
 }

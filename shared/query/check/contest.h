@@ -1,7 +1,7 @@
 /* Which definitions of a selector compete on a class. The rules about categories share this. */
 #pragma once
 
-#include "rule.h"
+#include "finding.h"
 
 /* One selector's definitions on one side of a class. */
 typedef struct {
@@ -14,8 +14,12 @@ typedef VEC(Contest) ContestList;
 
 /* Every selector that a category defines on one of the inspected classes, apart from +load. Worked out once. */
 const ContestList *inspection_contests(const Inspection *inspection);
-/* The category that the source had. NULL where a stripped list repeats the selector, as its stored name can then speak
- * for only one of the entries. */
+/*
+ * The category that the source had. It is NULL where a stripped list repeats the selector, since the list's stored name
+ * can then speak for only one of the entries.
+ */
 const char *written_category(const Snapshot *world, Definition entry);
+/* The image and the member that one of a contest's definitions comes from. */
+Party contestant_party(const Inspection *inspection, Definition entry);
 /* "Cart(Discounts) in Shop". */
-const char *category_phrase(Arena *arena, const Snapshot *world, Definition entry);
+const char *category_phrase(Arena *arena, const Inspection *inspection, Definition entry);

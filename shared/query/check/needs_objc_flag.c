@@ -10,13 +10,16 @@ static void check_members(const Inspection *inspection, Ref ref)
         if (!(member->flags & MEMBER_ARCHIVED) || !(member->flags & MEMBER_ONLY_CATEGORIES))
             continue;
         const char *name = text_at(world, member->name) ?: "?";
+        Arena *arena = inspection->query->arena;
+        Party party = {ref, name};
+        Parties parties = {&party, 1};
         Finding finding = {
             .rule = &RULE_NEEDS_OBJC_FLAG,
             .subject = name,
-            .parties = {&(Party){ref, name}, 1},
-            .message = arena_printf(inspection->query->arena,
-                                    "%s has only categories, so no symbol makes the linker take it", name),
+            .parties = parties,
+            .message = arena_printf(arena, "%s has only categories, so no symbol makes the linker take it", party_name(arena, world, party)),
             .fix = "link with -ObjC, or -force_load the archive",
+            .cause = arena_printf(arena, "members of %s have only categories, so no symbol makes the linker take them", parties_places(arena, world, parties)),
         };
         finding_report(inspection, &finding);
     }

@@ -45,14 +45,14 @@ static void add_dynamic_methods(Vocabulary *vocabulary, const Snapshot *world)
 }
 
 /* That of the images whose records are kept in this memo. */
-static Vocabulary *vocabulary_of(Query *query, Memo *memo)
+static Vocabulary *vocabulary_of(Query *query, const Snapshot *world, Memo *memo)
 {
-    static const char memo_key;
-    Vocabulary *vocabulary = map_get_number(&memo->values, (uintptr_t)&memo_key).pointer;
+    static const char memo_keys[2];
+    uint64_t key = (uintptr_t)&memo_keys[world != query->world];
+    Vocabulary *vocabulary = map_get_number(&memo->values, key).pointer;
     if (vocabulary)
         return vocabulary;
 
-    const Snapshot *world = query->world;
     vocabulary = ARENA_NEW(memo->arena, Vocabulary);
     vocabulary->arena = memo->arena;
     CHAIN_EACH (Image, image, world, world->commit->images.head) {
@@ -65,7 +65,7 @@ static Vocabulary *vocabulary_of(Query *query, Memo *memo)
     }
     if (!query->host)
         add_dynamic_methods(vocabulary, world);
-    map_at_number(memo->arena, &memo->values, (uintptr_t)&memo_key)->pointer = vocabulary;
+    map_at_number(memo->arena, &memo->values, key)->pointer = vocabulary;
     return vocabulary;
 }
 
@@ -99,13 +99,20 @@ static bool has_accessor(Vocabulary *vocabulary, const Snapshot *world, const ch
     return map_get(&vocabulary->accessors, selector).number;
 }
 
+bool vocabulary_defines(Query *query, const Snapshot *world, const char *selector)
+{
+    Ref ref = selector_find(world, bytes_of(selector));
+    if (defines(vocabulary_of(query, world, &query->memo), ref))
+        return true;
+    if (query->host && defines(vocabulary_of(query, world, &query->host->memo), ref))
+        return true;
+    return world_system_has_selector(world, bytes_of(selector));
+}
+
 int vocabulary_has(Query *query, const char *selector, bool *found)
 {
     const Snapshot *world = query->world;
-    Vocabulary *own = vocabulary_of(query, &query->memo);
-    Vocabulary *hosts = query->host ? vocabulary_of(query, &query->host->memo) : own;
-    Ref ref = selector_find(world, bytes_of(selector));
-    *found = defines(own, ref) || defines(hosts, ref) || world_system_has_selector(world, bytes_of(selector));
+    *found = vocabulary_defines(query, world, selector);
     if (*found)
         return 0;
 
@@ -113,6 +120,8 @@ int vocabulary_has(Query *query, const char *selector, bool *found)
     int r = declared_by_any_protocol(query, world, selector, &declared);
     if (r < 0)
         return r;
+    Vocabulary *own = vocabulary_of(query, world, &query->memo);
+    Vocabulary *hosts = query->host ? vocabulary_of(query, world, &query->host->memo) : own;
     *found = declared.protocol || has_accessor(own, world, selector) || has_accessor(hosts, world, selector);
     return 0;
 }

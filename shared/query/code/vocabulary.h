@@ -4,9 +4,11 @@
 #include "query.h"
 
 /*
- * Whether a loaded method, property or protocol has the selector, or the system does. What this needs is worked out
- * once for a query, and once for all the plug-ins of a host. It fails if an image was read without its protocols.
+ * Whether a loaded method has the selector, or the system does. What this needs is worked out once for a query, and
+ * once for all the plug-ins of a host.
  */
+bool vocabulary_defines(Query *query, const Snapshot *world, const char *selector);
+/* The same, or else whether a property or a protocol declares it. It fails if an image was read without protocols. */
 int vocabulary_has(Query *query, const char *selector, bool *found);
 /* Whether the world knows any of the system's methods. With `--base none`, it does not. */
 bool vocabulary_knows_system(const Snapshot *world);
