@@ -14,6 +14,7 @@ typedef enum {
     TARGET_SYMBOL,           /* one that the file imports, with its leading underscore */
     TARGET_FUNCTION,         /* of the same image */
     TARGET_SPELLED_SELECTOR, /* made from a constant string, as by NSSelectorFromString(@"total") */
+    TARGET_SPELLED_CLASS,    /* the very string that one of the image's classes has for its name */
     TARGET_KIND_COUNT,
 } TargetKind;
 

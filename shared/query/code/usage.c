@@ -54,7 +54,8 @@ static int gather_image(Usage *usage, ImageCode *code, Map *class_names)
         TargetKind kind = code->facts->targets.items[target].kind;
         if (kind == TARGET_SELECTOR || kind == TARGET_SPELLED_SELECTOR)
             map_add(query->arena, &usage->selectors, code_target_name(code, target));
-        else if (kind == TARGET_CLASS && is_used_by_others(query->per_item, code, target))
+        else if ((kind == TARGET_CLASS || kind == TARGET_SPELLED_CLASS) &&
+                 is_used_by_others(query->per_item, code, target))
             map_add(query->arena, class_names, code_target_name(code, target));
     }
     arena_reset(query->per_item);
@@ -162,7 +163,8 @@ bool usage_has_class(const Usage *usage, const Class *cls)
 /* The runtime sends these itself, or Foundation does for every key that is observed. */
 static bool is_sent_by_runtime(const char *selector)
 {
-    static const char *const WHOLE[] = {"load", "initialize", "dealloc", "alloc", "allocWithZone:", "new", "init", "class", "self", "retain", "release", "autorelease"};
+    static const char *const WHOLE[] = {"load", "initialize", "dealloc", "alloc",  "allocWithZone:", "new",
+                                        "init", "class",      "self",    "retain", "release",        "autorelease"};
     static const char *const STARTS[] = {".cxx_", "keyPathsForValuesAffecting", "automaticallyNotifiesObserversOf"};
     for (size_t i = 0; i < COUNT_OF(WHOLE); i++)
         if (text_equal(selector, WHOLE[i]))
@@ -179,15 +181,30 @@ static bool is_accessor_of_key(const Usage *usage, const char *selector)
     static const struct {
         const char *before, *after;
     } FORMS[] = {
-        {"set", ":"}, {"_set", ":"}, {"is", ""}, {"get", ""}, {"_", ""}, {"validate", ":error:"},
-        {"countOf", ""}, {"objectIn", "AtIndex:"}, {"", "AtIndexes:"}, {"get", ":range:"},
-        {"enumeratorOf", ""}, {"memberOf", ":"}, {"insertObject:in", "AtIndex:"}, {"insert", ":atIndexes:"},
-        {"removeObjectFrom", "AtIndex:"}, {"remove", "AtIndexes:"}, {"replaceObjectIn", "AtIndex:withObject:"},
-        {"add", "Object:"}, {"remove", "Object:"},
+        {"set", ":"},
+        {"_set", ":"},
+        {"is", ""},
+        {"get", ""},
+        {"_", ""},
+        {"validate", ":error:"},
+        {"countOf", ""},
+        {"objectIn", "AtIndex:"},
+        {"", "AtIndexes:"},
+        {"get", ":range:"},
+        {"enumeratorOf", ""},
+        {"memberOf", ":"},
+        {"insertObject:in", "AtIndex:"},
+        {"insert", ":atIndexes:"},
+        {"removeObjectFrom", "AtIndex:"},
+        {"remove", "AtIndexes:"},
+        {"replaceObjectIn", "AtIndex:withObject:"},
+        {"add", "Object:"},
+        {"remove", "Object:"},
     };
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
         size_t affixes = strlen(FORMS[i].before) + strlen(FORMS[i].after);
-        if (strlen(selector) <= affixes || !text_starts_with(selector, FORMS[i].before) || !text_ends_with(selector, FORMS[i].after))
+        if (strlen(selector) <= affixes || !text_starts_with(selector, FORMS[i].before) ||
+            !text_ends_with(selector, FORMS[i].after))
             continue;
         char *key = arena_copy(usage->query->per_item, selector + strlen(FORMS[i].before), strlen(selector) - affixes);
         if (map_get(&usage->words, key).number)
@@ -215,7 +232,8 @@ static bool may_override_absent_class(const Snapshot *world, const Class *cls, i
     if (!cls)
         return false;
     SystemClassId known = class_system_class(world, cls);
-    if (!known || !vocabulary_knows_system(world) || world_inherited_system_method(world, known, side, bytes_of(selector)))
+    if (!known || !vocabulary_knows_system(world) ||
+        world_inherited_system_method(world, known, side, bytes_of(selector)))
         return true;
 
     /* Apple's private methods start with an underscore, and the built-in system does not list them. */

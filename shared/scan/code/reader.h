@@ -35,8 +35,9 @@ typedef struct {
     VEC(TargetNotes) notes; /* one for each target */
     VEC(Area) areas;        /* by address */
     Map by_name[TARGET_KIND_COUNT];
-    Map by_address; /* of Place */
-    Map classes;    /* the name of each of the image's own, by its address */
+    Map by_address;  /* of Place */
+    Map classes;     /* the name of each of the image's own, by its address */
+    Map class_names; /* from class_name_strings() */
 } CodeReader;
 
 /* One function's instructions. */
@@ -61,4 +62,16 @@ static inline Code code_at(MappedImage *image, uint64_t address, uint64_t size)
     uint64_t offset = address - region->address;
     uint64_t left = region->content.size - offset;
     return (Code){region->content.data + offset, address, size < left ? size : left};
+}
+
+/*
+ * lld merges the names of classes with the other C strings, so that "Cart" in the source and the name of class Cart are
+ * one string. This gives the set of those strings, by where they lie in our memory.
+ */
+static inline Map class_name_strings(MappedImage *image)
+{
+    Map strings = {0};
+    VEC_EACH (cls, &image->pack.classes)
+        map_add_number(image->arena, &strings, (uintptr_t)pack_string(&image->pack, cls->name));
+    return strings;
 }

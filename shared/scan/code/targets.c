@@ -68,6 +68,7 @@ void targets_prepare(CodeReader *reader)
     VEC_SORT(&reader->areas, compare_areas);
     VEC_EACH (cls, &image->pack.classes)
         map_at_number(reader->arena, &reader->classes, cls->address)->number = cls->name;
+    reader->class_names = class_name_strings(image);
 }
 
 static const Area *area_at(const CodeReader *reader, uint64_t address)
@@ -154,6 +155,14 @@ static TargetId own_class_at(CodeReader *reader, uint64_t address)
     return targets_named(reader, TARGET_CLASS, pack_string(&reader->image->pack, name));
 }
 
+static TargetId class_name_at(CodeReader *reader, uint64_t address)
+{
+    const char *text = (const char *)code_at(reader->image, address, 1).bytes;
+    if (!map_get_number(&reader->class_names, (uintptr_t)text).number)
+        return 0;
+    return targets_named(reader, TARGET_SPELLED_CLASS, text);
+}
+
 static TargetId selector_in_slot(CodeReader *reader, uint64_t slot)
 {
     uint64_t name = targets_pointer_at(reader, slot).address;
@@ -234,7 +243,7 @@ Place targets_at(CodeReader *reader, uint64_t address, StubDecoder *decode, void
     const Area *area = area_at(reader, address);
     Place place = {0};
     if (!area)
-        place.target = own_class_at(reader, address);
+        place.target = own_class_at(reader, address) ?: class_name_at(reader, address);
     else if (area->kind != AREA_MESSAGE_STUBS)
         place.target = target_in_area(reader, area, address);
     else if (decode)

@@ -57,7 +57,38 @@ static void add_string(Arena *arena, Mentions *mentions, const char *text, size_
     }
 }
 
-static void add_section(MappedImage *image, const Section *section, Mentions *mentions)
+/* A CFString or an array of C strings can point to a class's name too. Then it is more than the class's name. */
+static void clear_names_that_data_has(MappedImage *image, const Section *section, Map *names)
+{
+    Code content = code_at(image, section->address, section->size);
+    guard_spend(image->guard, content.size);
+    for (uint64_t at = 0; at + image->word_size <= content.size; at += image->word_size) {
+        uint64_t address = 0;
+        memcpy(&address, content.bytes + at, image->word_size);
+        uint64_t text = (uintptr_t)code_at(image, address, 1).bytes;
+        if (map_get_number(names, text).number)
+            map_at_number(image->arena, names, text)->number = 0;
+    }
+}
+
+/*
+ * The strings that are there only as the names of classes. If code takes one's address, its references say so. Where
+ * the code is not decoded, any of them may be in use.
+ */
+static Map mere_class_names(MappedImage *image)
+{
+    const MachO *macho = image->files.items;
+    if (image->pack.kind == PACK_KIND_OBJECTS || (macho->cpu != CPU_ARM64 && macho->cpu != CPU_X86_64))
+        return (Map){0};
+    Map names = class_name_strings(image);
+    VEC_EACH (section, &macho->sections)
+        if (text_equal(section->name, "__cfstring") || text_equal(section->name, "__const") ||
+            text_equal(section->name, "__data"))
+            clear_names_that_data_has(image, section, &names);
+    return names;
+}
+
+static void add_section(MappedImage *image, const Section *section, const Map *left_out, Mentions *mentions)
 {
     Code content = code_at(image, section->address, section->size);
     guard_spend(image->guard, content.size);
@@ -65,7 +96,7 @@ static void add_section(MappedImage *image, const Section *section, Mentions *me
     while (at < content.size) {
         const char *text = (const char *)content.bytes + at;
         size_t size = strnlen(text, content.size - at);
-        if (size < content.size - at)
+        if (size < content.size - at && !map_get_number(left_out, (uintptr_t)text).number)
             add_string(image->arena, mentions, text, size);
         at += size + 1;
     }
@@ -94,10 +125,11 @@ static void add_swift_imports(MappedImage *image, const Section *section, Mentio
 void words_add_fact(MappedImage *image, const WordsFound *in_resources)
 {
     Mentions mentions = {0};
+    Map class_names = mere_class_names(image);
     VEC_EACH (macho, &image->files) {
         VEC_EACH (section, &macho->sections) {
             if (text_equal(section->name, "__cstring"))
-                add_section(image, section, &mentions);
+                add_section(image, section, &class_names, &mentions);
             else if (text_equal(section->name, "__swift5_typeref"))
                 add_swift_imports(image, section, &mentions);
         }
