@@ -3,6 +3,7 @@
 
 #include "facts.h"
 #include "member_files.h"
+#include "pack_image.h"
 #include "survey.h"
 
 static int compare_texts(const void *a, const void *b)
@@ -13,7 +14,8 @@ static int compare_texts(const void *a, const void *b)
 /* An image of objects takes its name from a folder or from the order of the inputs, so the member's own file counts. */
 static bool is_unlinked_member(const Snapshot *world, Party party)
 {
-    return party.member && party.image && AT(Image, world, party.image)->members.count;
+    const Image *image = MAYBE(Image, world, party.image);
+    return party.member && image && text_equal(text_at(world, image->kind), pack_kind_name(PACK_KIND_OBJECTS));
 }
 
 Party party_of(const Snapshot *world, Definition definition)
