@@ -1,1 +1,1 @@
-objcd_component(objcd_journal NEEDS objcd_app objcd_proto)
+objcd_component(objcd_journal NEEDS objcd_proto)
