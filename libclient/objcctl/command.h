@@ -38,12 +38,13 @@ typedef struct {
 
 /* Options that several commands share. */
 enum {
-    OPTIONS_FILE = 1, /* -f PATH, which context_world() obeys */
-    OPTIONS_SCAN = 2, /* --arch, --platform, --no-deps */
-    OPTIONS_LOAD = 4, /* --base, --no-weak-imports */
-    OPTIONS_REFS = 8, /* no option: the command needs references from code, so its scans always read them */
+    OPTIONS_FILE = 1,      /* -f PATH, which context_world() obeys */
+    OPTIONS_SCAN = 2,      /* --arch, --platform, --no-deps */
+    OPTIONS_LOAD = 4,      /* --base, --no-weak-imports */
+    OPTIONS_REFS = 8,      /* no option: the command needs references from code, so its scans always read them */
+    OPTIONS_LINK_MAP = 16, /* --link-map, for a command that reads one build */
     OPTIONS_INPUT = OPTIONS_SCAN | OPTIONS_LOAD,
-    OPTIONS_QUERY = OPTIONS_FILE | OPTIONS_INPUT,
+    OPTIONS_QUERY = OPTIONS_FILE | OPTIONS_INPUT | OPTIONS_LINK_MAP,
 };
 
 typedef struct Command {

@@ -159,3 +159,8 @@ int context_not_found_is_answer(Context *context, int result)
     print_error("%s", context->error->message);
     return EXIT_FINDINGS;
 }
+
+void context_skip_names(Context *context)
+{
+    context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"no_names", value_bool(true)}));
+}

@@ -81,6 +81,8 @@ bool context_variable_is_on(const char *name);
 Value context_arguments_for(Arena *arena, const char *method, Value arguments);
 /* The options of `register`: the command line's, with the fields of the map `changes` (or NIL) on top. */
 Value context_register_options(Context *context, Value changes);
+/* For a command with OPTIONS_REFS that does not ask `unused`: its scans need not read strings and resources. */
+void context_skip_names(Context *context);
 /* Of the result of a register or a load. */
 void context_print_warnings(Value registered);
 

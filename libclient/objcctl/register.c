@@ -59,7 +59,7 @@ const Command COMMAND_REGISTER = {
     "register Shop.ipa\n-w mac register --arch x86_64 Sentry.framework",
     {{"paths", ARGUMENT_PATH, "PATH", .flags = ARGUMENT_REPEATS}},
     {{"refs", ARGUMENT_FLAG, NULL, "also read what the code refers to, for refs, swizzles and unused"}},
-    .shared_options = OPTIONS_INPUT,
+    .shared_options = OPTIONS_INPUT | OPTIONS_LINK_MAP,
     .run = run_register,
 };
 
