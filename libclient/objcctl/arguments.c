@@ -1,3 +1,9 @@
+/*
+ * Turns the command line into a map of arguments, by the Command's own description.
+ *
+ * Options may come anywhere, and a method such as -[Cart total] looks like one. So this walks the words itself, and
+ * hands getopt_long() only one option at a time. A command's own options are accepted from its name on.
+ */
 #include "arguments.h"
 
 #include "crash/crash.h"
@@ -92,6 +98,7 @@ static int fill(const Parser *parser, Slot *slot, const char *label, const char 
 static void accept_options(Parser *parser, const Command *command)
 {
     ArgumentList options = command_options(parser->arena, command);
+    /* The list ends with an empty entry, which moves to its new end. */
     if (parser->long_options.count)
         parser->long_options.count--;
     VEC_EACH (each, &options) {
@@ -142,7 +149,8 @@ static int read_word(Parser *parser, const char *word)
 static int check_quoting(const Parser *parser)
 {
     for (uint32_t i = 1; i < parser->words.count; i++) {
-        const char *first = parser->words.items[i - 1], *second = parser->words.items[i];
+        const char *first = parser->words.items[i - 1];
+        const char *second = parser->words.items[i];
         if ((text_starts_with(first, "-[") || text_starts_with(first, "+[")) && !strchr(first, ']') &&
             text_ends_with(second, "]") && !strchr(second, '['))
             return error_set(parser->error, ERROR_INVALID, "a method needs quotes: '%s %s'", first, second);
@@ -198,11 +206,11 @@ static Value map_of_slots(Arena *arena, const Slot *slots, uint32_t from, uint32
     FieldList fields = {0};
     for (uint32_t i = from; i < to; i++) {
         ValueList values = slots[i].values;
-        if (values.count)
-            VEC_PUSH(arena, &fields,
-                     {command_key(arena, slots[i].argument->name), slots[i].argument->flags & ARGUMENT_REPEATS
-                                                                       ? value_list(values)
-                                                                       : values.items[values.count - 1]});
+        if (!values.count)
+            continue;
+        bool repeats = slots[i].argument->flags & ARGUMENT_REPEATS;
+        Value value = repeats ? value_list(values) : values.items[values.count - 1];
+        VEC_PUSH(arena, &fields, {command_key(arena, slots[i].argument->name), value});
     }
     return value_map(fields.items, fields.count);
 }
@@ -220,18 +228,24 @@ int command_line_parse(Arena *arena, int argc, char **argv, CommandLine *line, E
     accept_options(&parser, NULL);
     uint32_t globals = parser.options.count;
     int r = 0;
-    for (bool options_ended = false; r == 0 && optind < argc;) {
-        if (options_ended || !is_option(argv[optind]))
+    bool options_ended = false;
+    while (r == 0 && optind < argc) {
+        if (options_ended || !is_option(argv[optind])) {
             r = read_word(&parser, argv[optind++]);
-        else if ((options_ended = text_equal(argv[optind], "--")))
+        } else if (text_equal(argv[optind], "--")) {
+            options_ended = true;
             optind++;
-        else
+        } else {
             r = read_option(&parser, argc, argv);
+        }
     }
     *line = (CommandLine){parser.command, map_of_slots(arena, parser.options.items, 0, globals)};
     if (r < 0 || !parser.command || value_get_bool(line->globals, "help") || value_get_bool(line->globals, "version"))
         return r;
-    if ((r = check_quoting(&parser)) < 0 || (r = read_operands(&parser)) < 0)
+    r = check_quoting(&parser);
+    if (r == 0)
+        r = read_operands(&parser);
+    if (r < 0)
         return r;
     line->arguments = value_merge(arena, map_of_slots(arena, parser.operands.items, 0, parser.operands.count),
                                   map_of_slots(arena, parser.options.items, globals, parser.options.count));

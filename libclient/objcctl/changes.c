@@ -4,7 +4,8 @@
 static void print_replacement(Arena *arena, Value outcome)
 {
     Value previous = value_get(outcome, "previous");
-    const char *method = format_field(arena, outcome, "method"), *name = value_get_text(previous, "implementation");
+    const char *method = format_field(arena, outcome, "method");
+    const char *name = value_get_text(previous, "implementation");
     if (previous.type == VALUE_NIL)
         print_line(STYLE_PLAIN, "added %s, which the class itself did not have", method);
     else if (value_get(previous, "address").type == VALUE_NIL)
@@ -52,7 +53,8 @@ static int run_change(Context *context)
     if (r < 0)
         return context_not_found_is_answer(context, r);
     /* The wire has no type for an address. */
-    Value previous = value_get(result, "previous"), address = value_get(previous, "address");
+    Value previous = value_get(result, "previous");
+    Value address = value_get(previous, "address");
     if (address.type == VALUE_NUMBER)
         result = value_merge(
             arena, result,

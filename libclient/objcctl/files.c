@@ -1,3 +1,4 @@
+/* Writes the files that commands make, so that a failure or Ctrl-C never leaves half of one in place of the old. */
 #include "files.h"
 
 #include <signal.h>

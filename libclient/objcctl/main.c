@@ -13,7 +13,8 @@ typedef struct {
 static const char *choose_world(Value globals)
 {
     const char *inherited = getenv("OBJCD_WORLD");
-    return value_get_text(globals, "world") ?: inherited && *inherited ? inherited : "default";
+    const char *fallback = inherited && *inherited ? inherited : "default";
+    return value_get_text(globals, "world") ?: fallback;
 }
 
 static int run(void *state)

@@ -1,4 +1,4 @@
-/* objcctl register and unregister. */
+/* objcctl register and unregister: put images into a stored world, and take them out. */
 #include "context.h"
 #include "names.h"
 
@@ -38,7 +38,9 @@ static int run_register(Context *context)
     Bytes pack;
     Value result;
     int r = context_scan_for(context, context->world, value_get(context->arguments, "paths"), NIL, &pack);
-    if (r < 0 || (r = context_register(context, context->world, pack, NIL, &result)) < 0)
+    if (r == 0)
+        r = context_register(context, context->world, pack, NIL, &result);
+    if (r < 0)
         return r;
     context_print_warnings(result);
     if (context->json)
@@ -63,22 +65,29 @@ const Command COMMAND_REGISTER = {
     .run = run_register,
 };
 
+/* The path that registered an image names it too, though its key is the real path. */
+static const char *name_image(Context *context, const Snapshot *world, const char *operand)
+{
+    const Image *image;
+    char real[PATH_MAX];
+    if (image_find(context->arena, world, operand, &image, context->error) != -ERROR_NOT_FOUND)
+        return operand;
+    if (!realpath(operand, real) || image_find(context->arena, world, real, &image, context->error) < 0)
+        return operand;
+    return arena_strdup(context->arena, real);
+}
+
 static int run_unregister(Context *context)
 {
-    /* The path that registered an image names it too, though its key is the real path. */
     Snapshot world;
-    const Image *image;
-    const char *operand = value_get_text(context->arguments, "image");
-    char real[PATH_MAX];
     int r = context_snapshot(context, context->world, &world);
     if (r < 0)
         return r;
-    if (image_find(context->arena, &world, operand, &image, context->error) == -ERROR_NOT_FOUND &&
-        realpath(operand, real) && image_find(context->arena, &world, real, &image, context->error) == 0)
-        context->arguments = value_merge(context->arena, context->arguments,
-                                         MAP_OF({"image", value_text(arena_strdup(context->arena, real))}));
+    const char *image = name_image(context, &world, value_get_text(context->arguments, "image"));
+    context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"image", value_text(image)}));
     Value result;
-    if ((r = context_call_world(context, "unregister", &result)) < 0)
+    r = context_call_world(context, "unregister", &result);
+    if (r < 0)
         return context_not_found_is_answer(context, r);
     ValueList images = value_get_list(result, "images");
     if (context->json)

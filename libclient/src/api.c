@@ -1,3 +1,4 @@
+/* What libobjcd's functions share: errors, arguments given as words, and the reading of results. */
 #include "api.h"
 
 #include <stdio.h>
@@ -34,8 +35,10 @@ void *api_allocate(size_t size, Error *error)
 
 const char *api_world(const char *world)
 {
-    const char *chosen = world ? NULL : secure_getenv("OBJCD_WORLD");
-    return world ? world : chosen && *chosen ? chosen : "default";
+    if (world)
+        return world;
+    const char *chosen = os_trusted_variable("OBJCD_WORLD");
+    return chosen && *chosen ? chosen : "default";
 }
 
 const Param *api_find_param(const Param *params, const char *name)
@@ -128,7 +131,9 @@ objcd_type objcd_value_type(const objcd_value *value)
 
 uint64_t objcd_value_number(const objcd_value *value)
 {
-    return !value ? 0 : value->type == VALUE_BOOL ? value->number : value_as_number(*value);
+    if (!value)
+        return 0;
+    return value->type == VALUE_BOOL ? value->number : value_as_number(*value);
 }
 
 const char *objcd_value_text(const objcd_value *value)

@@ -39,16 +39,26 @@ static bool watch(int epoll, int fd)
     return epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
 }
 
+static bool open_descriptors(objcd_subscription *subscription)
+{
+    subscription->ready = epoll_create1(EPOLL_CLOEXEC);
+    if (subscription->ready < 0)
+        return false;
+    subscription->buffered = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return subscription->buffered >= 0 && watch(subscription->ready, subscription->buffered) &&
+           watch(subscription->ready, subscription->connection.stream.fd);
+}
+
 static int subscribe(void *context)
 {
     Work *work = context;
     objcd_subscription *it = work->subscription;
-    Value result, arguments = MAP_OF({"world", value_text(work->world)});
+    Value result;
+    Value arguments = MAP_OF({"world", value_text(work->world)});
     int r = connection_call(&it->connection, &it->arena, "subscribe", arguments, &result, &work->error);
     if (r < 0)
         return r;
-    if ((it->ready = epoll_create1(EPOLL_CLOEXEC)) < 0 || (it->buffered = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
-        !watch(it->ready, it->buffered) || !watch(it->ready, it->connection.stream.fd))
+    if (!open_descriptors(it))
         return error_set_errno(&work->error, ERROR_SYSTEM, "cannot make a descriptor to poll");
     update_readiness(it);
     return 0;
@@ -62,12 +72,16 @@ int objcd_subscribe(objcd_client *client, const char *world, objcd_subscription 
         return api_return(error_set(&work.error, ERROR_INVALID,
                                     "%s is a temporary world, which only its own client can use", work.world),
                           &work.error, error);
-    objcd_subscription *made = work.subscription = api_allocate(sizeof *made, &work.error);
+    objcd_subscription *made = api_allocate(sizeof *made, &work.error);
     if (!made)
         return api_return(-ERROR_SYSTEM, &work.error, error);
-    made->ready = made->buffered = -1;
+    work.subscription = made;
+    made->ready = -1;
+    made->buffered = -1;
     int r = connection_open_like(&made->connection, &client->connection, &work.error);
-    if (r < 0 || (r = arena_run(&made->arena, subscribe, &work, &work.error)) < 0)
+    if (r == 0)
+        r = arena_run(&made->arena, subscribe, &work, &work.error);
+    if (r < 0)
         objcd_unsubscribe(made);
     else
         *subscription = made;

@@ -1,3 +1,7 @@
+/*
+ * Walks the headers of a msgpack value as its bytes arrive. A value's first byte gives its shape, and so how many bytes
+ * to skip, or how many values it contains. `open` counts the values that each unfinished container still lacks.
+ */
 #include "frame.h"
 
 #include <inttypes.h>
@@ -8,33 +12,54 @@ typedef struct {
     uint8_t children;     /* values for each unit of length; 0 if it counts bytes */
 } Shape;
 
-/* For first bytes 0xc0 to 0xdf. */
-static const Shape SHAPES[32] = {
-    {0, 0}, {0, 0}, {0, 0},  {0, 0}, {1, 0}, {2, 0}, {4, 0},    {1, 1},    {2, 1},    {4, 1},    {0, 4},
-    {0, 8}, {0, 1}, {0, 2},  {0, 4}, {0, 8}, {0, 1}, {0, 2},    {0, 4},    {0, 8},    {0, 2},    {0, 3},
-    {0, 5}, {0, 9}, {0, 17}, {1, 0}, {2, 0}, {4, 0}, {2, 0, 1}, {4, 0, 1}, {2, 0, 2}, {4, 0, 2},
+enum { FIXMAP = 0x80, FIXARRAY = 0x90, FIXSTR = 0xa0, FIRST_TYPED = 0xc0, NEVER_USED = 0xc1, NEGATIVE_FIXINT = 0xe0 };
+
+/* clang-format off */
+/* For first bytes from FIRST_TYPED on, in the order of msgpack's specification. */
+static const Shape SHAPES[NEGATIVE_FIXINT - FIRST_TYPED] = {
+    {0, 0}, {0, 0}, {0, 0}, {0, 0},          /* nil, never used, false, true */
+    {1, 0}, {2, 0}, {4, 0},                  /* bin */
+    {1, 1}, {2, 1}, {4, 1},                  /* ext */
+    {0, 4}, {0, 8},                          /* float */
+    {0, 1}, {0, 2}, {0, 4}, {0, 8},          /* uint */
+    {0, 1}, {0, 2}, {0, 4}, {0, 8},          /* int */
+    {0, 2}, {0, 3}, {0, 5}, {0, 9}, {0, 17}, /* fixext */
+    {1, 0}, {2, 0}, {4, 0},                  /* str */
+    {2, 0, 1}, {4, 0, 1},                    /* array */
+    {2, 0, 2}, {4, 0, 2},                    /* map */
 };
+/* clang-format on */
 
 void frame_start(Frame *frame, uint64_t max_bytes, uint64_t max_elements)
 {
     frame->max_bytes = max_bytes;
     frame->max_elements = max_elements;
-    frame->bytes = frame->skip = 0;
-    frame->elements = frame->depth = frame->open[0] = 1;
+    frame->bytes = 0;
+    frame->skip = 0;
+    /* The whole value counts as the one item of an outer container. */
+    frame->elements = 1;
+    frame->depth = 1;
+    frame->open[0] = 1;
     frame->complete = false;
 }
 
+/* `length` is set if the first byte holds it, and is 0 otherwise. */
 static Shape shape_of(uint8_t first, uint64_t *length)
 {
     *length = 0;
-    if (first < 0x80 || first >= 0xe0)
+    if (first < FIXMAP || first >= NEGATIVE_FIXINT)
         return (Shape){0};
-    if (first >= 0xc0)
-        return SHAPES[first - 0xc0];
-    *length = first & (first >= 0xa0 ? 0x1f : 0x0f);
-    return (Shape){.children = first >= 0xa0 ? 0 : first >= 0x90 ? 1 : 2};
+    if (first >= FIRST_TYPED)
+        return SHAPES[first - FIRST_TYPED];
+    if (first >= FIXSTR) {
+        *length = first - FIXSTR;
+        return (Shape){0};
+    }
+    *length = first & 0x0f;
+    return (Shape){.children = first >= FIXARRAY ? 1 : 2};
 }
 
+/* Counts a value whose header has been read against the limits, and closes the containers that it completes. */
 static int enter(Frame *frame, Shape shape, uint64_t length, Error *error)
 {
     uint64_t children = length * shape.children;
@@ -65,7 +90,7 @@ int frame_feed(Frame *frame, Bytes input, size_t *used, Error *error)
         frame->complete = !frame->skip && !frame->depth;
         if (frame->complete || *used == input.size)
             return 0;
-        if (bytes[*used] == 0xc1)
+        if (bytes[*used] == NEVER_USED)
             return error_set(error, ERROR_INVALID, "not msgpack");
         uint64_t length;
         Shape shape = shape_of(bytes[*used], &length);

@@ -1,3 +1,5 @@
+/* Text as bytes: UTF-8 is checked and escaped here by the same rules in every locale, since libc's follow the host's.
+ */
 #include "text.h"
 
 #include <errno.h>
@@ -6,7 +8,8 @@
 
 bool text_ends_with(const char *text, const char *suffix)
 {
-    size_t length = strlen(text), suffix_length = strlen(suffix);
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
@@ -16,14 +19,27 @@ const char *text_leaf(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* The length of the character at `text`, or 0 if it is not UTF-8. libc's decoders follow the host's locale. */
+/* How many bytes a character has that starts with this one; 0 if none can. */
+static size_t sequence_length(unsigned char first)
+{
+    if (first < 0x80)
+        return 1;
+    if (first < 0xc0 || first > 0xf4)
+        return 0;
+    if (first < 0xe0)
+        return 2;
+    return first < 0xf0 ? 3 : 4;
+}
+
+/* The length of the character at `text`, or 0 if it is not UTF-8. */
 static size_t decode(const unsigned char *text, size_t size, uint32_t *code)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if ((*code = text[0]) < 0x80)
+    size_t length = sequence_length(text[0]);
+    *code = text[0];
+    if (length == 1)
         return 1;
-    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    if (text[0] < 0xc0 || text[0] > 0xf4 || length > size)
+    if (length == 0 || length > size)
         return 0;
     *code &= 0x7fU >> length;
     for (size_t i = 1; i < length; i++) {
@@ -31,7 +47,9 @@ static size_t decode(const unsigned char *text, size_t size, uint32_t *code)
             return 0;
         *code = *code << 6 | (text[i] & 0x3fU);
     }
-    return *code < least[length] || *code > 0x10ffff || (*code >= 0xd800 && *code <= 0xdfff) ? 0 : length;
+    bool is_overlong = *code < least[length];
+    bool is_surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return is_overlong || is_surrogate || *code > 0x10ffff ? 0 : length;
 }
 
 bool text_is_ascii(const char *text)
@@ -44,19 +62,24 @@ bool text_is_ascii(const char *text)
 bool text_is_utf8(const char *text, size_t size)
 {
     const unsigned char *bytes = (const unsigned char *)text;
-    uint32_t code;
     size_t i = 0;
+    /* Nearly every name is ASCII, which is passed eight bytes at a time. */
     for (uint64_t word; size - i >= sizeof word; i += sizeof word) {
         memcpy(&word, bytes + i, sizeof word);
         if (word & UINT64_C(0x8080808080808080))
             break;
     }
-    for (size_t length; i < size; i += length)
-        if (!(length = bytes[i] < 0x80 ? 1 : decode(bytes + i, size - i, &code)))
+    while (i < size) {
+        uint32_t code;
+        size_t length = bytes[i] < 0x80 ? 1 : decode(bytes + i, size - i, &code);
+        if (!length)
             return false;
+        i += length;
+    }
     return true;
 }
 
+/* C0 and C1, and the characters that break a line or turn the direction of text. */
 static bool is_control(uint32_t code)
 {
     return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
@@ -66,7 +89,8 @@ static bool is_control(uint32_t code)
 const char *text_escape(Arena *arena, const char *text)
 {
     TextBuilder escaped = {0};
-    size_t size = strlen(text), copied = 0;
+    size_t size = strlen(text);
+    size_t copied = 0;
     for (size_t i = 0; i < size;) {
         uint32_t code;
         size_t length = decode((const unsigned char *)text + i, size - i, &code);
@@ -96,15 +120,26 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* Cell j of row i is the distance between the first i bytes of `a` and the first j of `b`. Three rows are kept. */
 size_t text_distance(Arena *arena, const char *a, const char *b)
 {
-    size_t height = strlen(a) + 1, width = strlen(b) + 1, *rows = ARENA_ARRAY(arena, size_t, 3 * width);
+    size_t height = strlen(a) + 1;
+    size_t width = strlen(b) + 1;
+    size_t *rows = ARENA_ARRAY(arena, size_t, 3 * width);
     for (size_t i = 0; i < height; i++) {
-        size_t *row = rows + i % 3 * width, *above = rows + (i + 2) % 3 * width,
-               *two_above = rows + (i + 1) % 3 * width;
+        size_t *row = rows + i % 3 * width;
+        const size_t *above = rows + (i + 2) % 3 * width;
+        const size_t *two_above = rows + (i + 1) % 3 * width;
         for (size_t j = 0; j < width; j++) {
-            row[j] = i && j ? smaller(above[j - 1] + (a[i - 1] != b[j - 1]), 1 + smaller(above[j], row[j - 1])) : i + j;
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+            if (i == 0 || j == 0) {
+                row[j] = i + j;
+                continue;
+            }
+            size_t by_replacing = above[j - 1] + (a[i - 1] != b[j - 1]);
+            size_t by_adding_or_dropping = 1 + smaller(above[j], row[j - 1]);
+            row[j] = smaller(by_replacing, by_adding_or_dropping);
+            bool are_swapped = i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1];
+            if (are_swapped)
                 row[j] = smaller(row[j], two_above[j - 2] + 1);
         }
     }

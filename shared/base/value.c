@@ -63,7 +63,8 @@ Value value_clone(Arena *arena, Value value)
 
 Value value_merge(Arena *arena, Value map, Value changes)
 {
-    uint32_t count = map.type == VALUE_MAP ? map.count : 0, added = changes.type == VALUE_MAP ? changes.count : 0;
+    uint32_t count = map.type == VALUE_MAP ? map.count : 0;
+    uint32_t added = changes.type == VALUE_MAP ? changes.count : 0;
     Field *fields = ARENA_ARRAY(arena, Field, (size_t)count + added);
     for (uint32_t i = 0; i < count; i++)
         fields[i] = map.fields[i];

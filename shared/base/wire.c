@@ -1,3 +1,5 @@
+/* Values to msgpack and back, through msgpack-c. Text that is not UTF-8 goes as bin, so that any decoder can read it.
+ */
 #include "wire.h"
 
 /* A row is dozens of small pieces. Gathered here by inlined code, they cost the caller's packer one call. */
@@ -96,7 +98,8 @@ int wire_pack(msgpack_packer *packer, Value value)
 {
     Stage stage;
     stage.sink = packer;
-    stage.size = stage.result = 0;
+    stage.size = 0;
+    stage.result = 0;
     pack_value(&stage, value);
     stage_flush(&stage, NULL, 0);
     return stage.result;
@@ -189,9 +192,11 @@ int wire_decode_framed(Arena *arena, Bytes input, Value *value, Error *error)
     *value = NIL;
     if (!msgpack_zone_init(&zone, 512))
         return error_set(error, ERROR_SYSTEM, "out of memory");
-    int r = msgpack_unpack(input.data, input.size, NULL, &zone, &conversion.object) == MSGPACK_UNPACK_SUCCESS
-                ? arena_run(arena, run_conversion, &conversion, error)
-                : error_set(error, ERROR_INVALID, "not msgpack");
+    int r;
+    if (msgpack_unpack(input.data, input.size, NULL, &zone, &conversion.object) == MSGPACK_UNPACK_SUCCESS)
+        r = arena_run(arena, run_conversion, &conversion, error);
+    else
+        r = error_set(error, ERROR_INVALID, "not msgpack");
     msgpack_zone_destroy(&zone);
     return r;
 }

@@ -1,3 +1,4 @@
+/* Lists the methods of images and classes, and names them by what is stored, which stays the same between builds. */
 #include "survey.h"
 
 #include "map.h"
@@ -20,7 +21,8 @@ RefList image_method_lists(Arena *arena, const Snapshot *snapshot, const Image *
 
 RefList side_selectors(Arena *arena, const Snapshot *snapshot, const Class *cls, int side)
 {
-    RefList lists = class_method_lists(arena, snapshot, cls, side), selectors = {0};
+    RefList lists = class_method_lists(arena, snapshot, cls, side);
+    RefList selectors = {0};
     Map seen = {0};
     VEC_EACH (ref, &lists) {
         const MethodList *list = AT(MethodList, snapshot, *ref);
@@ -83,7 +85,8 @@ bool definition_is_implicit(const Snapshot *snapshot, Definition definition)
 
 RefList class_copies(Arena *arena, const Snapshot *snapshot, const Class *holder)
 {
-    RefList nodes = CHAIN_IN_ORDER(Node, arena, snapshot, chain_head(snapshot, &holder->duplicates)), copies = {0};
+    RefList nodes = CHAIN_IN_ORDER(Node, arena, snapshot, chain_head(snapshot, &holder->duplicates));
+    RefList copies = {0};
     VEC_PUSH(arena, &copies, ref_of(snapshot, holder));
     VEC_EACH (node, &nodes)
         VEC_PUSH(arena, &copies, AT(Node, snapshot, *node)->target);
