@@ -149,9 +149,10 @@ static void print_dump_row(Context *context, Value row, void *state)
 
 static int run_dump(Context *context)
 {
+    context_skip_names(context);
     /* Only this table needs the code of a file to be read. */
     if (text_equal(value_get_text(context->arguments, "table"), "refs"))
-        context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"refs", value_bool(true)}, {"no_names", value_bool(true)}));
+        context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"refs", value_bool(true)}));
     return context_query(context, &(QueryRun){&QUESTION_DUMP, .print = print_dump_row});
 }
 

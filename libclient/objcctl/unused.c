@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-extern const Question QUESTION_UNUSED;
-
 /* Strikes out the rows that one further process has a use for. */
 typedef struct {
     Context *context;

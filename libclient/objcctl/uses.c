@@ -1,12 +1,6 @@
 /* The commands refs and swizzles: who refers to something, and who changes methods at run time. */
 #include "context.h"
 
-/* Neither command needs the names in strings and resources. */
-static void skip_names(Context *context)
-{
-    context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"no_names", value_bool(true)}));
-}
-
 /* "-[Till checkout:] in Shop", for a row with the fields of site_row(). */
 static void print_site(Arena *arena, Value row)
 {
@@ -32,7 +26,7 @@ static void print_reference(Context *context, Value row, void *state)
 
 static int run_refs(Context *context)
 {
-    skip_names(context);
+    context_skip_names(context);
     QueryRun run = {&QUESTION_REFS, .print = print_reference};
     int r = context_query(context, &run);
     if (r < 0 || run.rows)
@@ -77,7 +71,7 @@ static void print_swizzle(Context *context, Value row, void *state)
 
 static int run_swizzles(Context *context)
 {
-    skip_names(context);
+    context_skip_names(context);
     QueryRun run = {&QUESTION_SWIZZLES, .print = print_swizzle};
     int r = context_query(context, &run);
     if (r < 0)

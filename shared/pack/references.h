@@ -18,6 +18,11 @@ typedef enum {
     TARGET_KIND_COUNT,
 } TargetKind;
 
+static inline bool target_kind_is_selector(TargetKind kind)
+{
+    return kind == TARGET_SELECTOR || kind == TARGET_SPELLED_SELECTOR;
+}
+
 /*
  * Something that the image refers to. Each is listed once. If no function has a reference to it, then only the image
  * is known: its data refers to it, or its code is of an architecture that is not decoded.
@@ -54,7 +59,7 @@ typedef struct {
     uint64_t address; /* unslid */
     uint32_t size;
     uint32_t flags;
-    PackString symbol;    /* 0 if it has none */
+    PackString symbol;    /* 0 if it has none, or is a method and has no external one */
     uint32_t member;      /* 1 + an index into the image's members, or 0 */
     PackRange references; /* in the order of their first use */
     PackRange arguments;

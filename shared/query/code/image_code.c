@@ -256,12 +256,15 @@ static void index_methods(ImageCode *code)
     const References *facts = code->facts;
     code->methods = ARENA_ARRAY(code->arena, FunctionMethod *, facts->functions.count);
     RefList lists = image_method_lists(code->arena, code->world, code->image);
+    const CodeFunction *function = NULL;
     for (uint32_t i = lists.count; i-- > 0;) {
         const MethodList *list = AT(MethodList, code->world, lists.items[i]);
         FunctionMethod *entries = ARENA_ARRAY(code->arena, FunctionMethod, list->count);
         for (uint32_t j = list->count; j-- > 0;) {
             uint64_t address = list_methods(list)[j].address;
-            const CodeFunction *function = references_function_at(facts, address);
+            /* A list is mostly in the order of the code, so the function before the last one is tried first. */
+            bool is_next = function && function != facts->functions.items && function[-1].address == address;
+            function = is_next ? function - 1 : references_function_at(facts, address);
             if (!function || function->address != address)
                 continue;
             FunctionMethod **head = &code->methods[function - facts->functions.items];
@@ -315,7 +318,8 @@ Party site_party(Site site)
 
 const char *site_phrase(Arena *arena, Site site)
 {
-    return arena_printf(arena, "%s in %s", site_name(arena, site), party_name(arena, site.code->world, site_party(site)));
+    return arena_printf(arena, "%s in %s", site_name(arena, site),
+                        party_name(arena, site.code->world, site_party(site)));
 }
 
 Value site_row(Arena *arena, Site site)

@@ -34,8 +34,7 @@ typedef struct {
 
 static bool is_selector(const ImageCode *code, uint32_t target)
 {
-    TargetKind kind = code->facts->targets.items[target].kind;
-    return kind == TARGET_SELECTOR || kind == TARGET_SPELLED_SELECTOR;
+    return target_kind_is_selector(code->facts->targets.items[target].kind);
 }
 
 static void add_selector(Search *search, Swizzle *swizzle, uint32_t target)

@@ -52,7 +52,7 @@ static int gather_image(Usage *usage, ImageCode *code, Map *class_names)
     Query *query = usage->query;
     for (uint32_t target = 0; target < code->facts->targets.count; target++) {
         TargetKind kind = code->facts->targets.items[target].kind;
-        if (kind == TARGET_SELECTOR || kind == TARGET_SPELLED_SELECTOR)
+        if (target_kind_is_selector(kind))
             map_add(query->arena, &usage->selectors, code_target_name(code, target));
         else if ((kind == TARGET_CLASS || kind == TARGET_SPELLED_CLASS) &&
                  is_used_by_others(query->per_item, code, target))

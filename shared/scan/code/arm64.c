@@ -37,7 +37,7 @@ static unsigned source(uint32_t instruction)
 static void set(Tracker *tracker, unsigned number, Held held)
 {
     if (number != ZERO_REGISTER)
-        tracker->registers[number] = held;
+        tracker_set(tracker, number, held);
 }
 
 static bool is_stack(unsigned base)

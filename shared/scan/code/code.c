@@ -5,6 +5,8 @@
 #include "relocations.h"
 #include "tracker.h"
 
+enum { BYTES_PER_REFERENCE = 12 };
+
 /* NULL for one that is not decoded. */
 static const Architecture *architecture_of(uint32_t cpu)
 {
@@ -15,7 +17,12 @@ static const Architecture *architecture_of(uint32_t cpu)
 
 static void read_functions(CodeReader *reader, const Architecture *architecture)
 {
-    functions_find(reader);
+    /* Room that is never written costs nothing, and compiled code has fewer references than this. */
+    uint64_t code_size = 0;
+    VEC_EACH (function, &reader->facts.functions)
+        code_size += function->size;
+    VEC_RESERVE(reader->arena, &reader->facts.references, (uint32_t)(code_size / BYTES_PER_REFERENCE));
+
     Tracker tracker = {reader, architecture, .stack = ARENA_ARRAY(reader->arena, StackSlot, STACK_SLOTS)};
     Map relocations = {0};
     if (reader->image->pack.kind == PACK_KIND_OBJECTS) {
@@ -29,8 +36,10 @@ static void read_functions(CodeReader *reader, const Architecture *architecture)
 void code_read(MappedImage *image)
 {
     CodeReader reader = {image, image->arena, image->files.items->cpu};
-    targets_prepare(&reader);
     const Architecture *architecture = architecture_of(reader.cpu);
+    if (architecture)
+        functions_find(&reader);
+    targets_prepare(&reader);
     if (architecture)
         read_functions(&reader, architecture);
     targets_add_unplaced(&reader);

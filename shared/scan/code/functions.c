@@ -20,14 +20,18 @@ Addresses functions_listed(MappedImage *image, const MachO *macho)
     return starts;
 }
 
-/* A section of code, with a bit for each of its bytes that starts a function. The bits spare us a sort. */
+/* 64 bytes of code, with a bit for each. The bits spare us a sort, and counting them gives a function's index. */
 typedef struct {
+    uint64_t starts;
+    uint64_t methods;        /* those of the starts that are methods' */
+    uint32_t first_function; /* the index of the first that starts here */
+} Stretch;
+
+struct Text {
     uint64_t address, size;
     uint32_t member;
-    uint64_t *starts;
-} Text;
-
-typedef VEC(Text) Texts;
+    Stretch *stretches;
+};
 
 static int compare_texts(const void *a, const void *b)
 {
@@ -36,45 +40,74 @@ static int compare_texts(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static Texts find_texts(MappedImage *image)
+static void find_texts(CodeReader *reader)
 {
-    Texts texts = {0};
+    MappedImage *image = reader->image;
     for (uint32_t i = 0; i < image->files.count; i++) {
         VEC_EACH (section, &image->files.items[i].sections) {
             uint64_t size = section_is_code(section) ? code_at(image, section->address, section->size).size : 0;
             if (!size)
                 continue;
             guard_spend(image->guard, size);
-            uint64_t *starts = ARENA_ARRAY(image->arena, uint64_t, size / 64 + 1);
-            starts[0] = 1;
-            VEC_PUSH(image->arena, &texts, {section->address, size, image->pack.members.count ? i + 1 : 0, starts});
+            Stretch *stretches = ARENA_ARRAY(image->arena, Stretch, size / 64 + 1);
+            stretches[0].starts = 1;
+            uint32_t member = image->pack.members.count ? i + 1 : 0;
+            VEC_PUSH(image->arena, &reader->texts, {section->address, size, member, stretches});
         }
     }
-    VEC_SORT(&texts, compare_texts);
-    for (uint32_t i = 1; i < texts.count; i++)
-        if (texts.items[i].address - texts.items[i - 1].address < texts.items[i - 1].size)
+    VEC_SORT(&reader->texts, compare_texts);
+    const Text *texts = reader->texts.items;
+    for (uint32_t i = 1; i < reader->texts.count; i++)
+        if (texts[i].address - texts[i - 1].address < texts[i - 1].size)
             guard_damaged(image->guard, "its sections of code overlap");
-    return texts;
 }
 
-/* An address that is not in code is passed over. */
-static void mark_start(const Texts *texts, uint64_t address)
+/* Gives the address's bit too. NULL for an address that is not in code. */
+static Stretch *stretch_at(const CodeReader *reader, uint64_t address, uint64_t *bit)
 {
     uint32_t low = 0;
-    uint32_t high = texts->count;
+    uint32_t high = reader->texts.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        const Text *text = &texts->items[middle];
+        const Text *text = &reader->texts.items[middle];
         uint64_t offset = address - text->address;
         if (offset < text->size) {
-            text->starts[offset / 64] |= UINT64_C(1) << offset % 64;
-            return;
+            *bit = UINT64_C(1) << offset % 64;
+            return &text->stretches[offset / 64];
         }
         if (address < text->address)
             high = middle;
         else
             low = middle + 1;
     }
+    return NULL;
+}
+
+static void mark_start(const CodeReader *reader, uint64_t address, bool of_method)
+{
+    uint64_t bit;
+    Stretch *stretch = stretch_at(reader, address, &bit);
+    if (!stretch)
+        return;
+    stretch->starts |= bit;
+    if (of_method)
+        stretch->methods |= bit;
+}
+
+uint32_t functions_starting_at(const CodeReader *reader, uint64_t address)
+{
+    uint64_t bit;
+    const Stretch *stretch = stretch_at(reader, address, &bit);
+    if (!stretch || !(stretch->starts & bit))
+        return 0;
+    return stretch->first_function + (uint32_t)__builtin_popcountll(stretch->starts & (bit - 1)) + 1;
+}
+
+static bool is_method(const CodeReader *reader, uint64_t address)
+{
+    uint64_t bit;
+    const Stretch *stretch = stretch_at(reader, address, &bit);
+    return stretch && stretch->methods & bit;
 }
 
 /* The assembler's own labels, such as ltmp0 and Lloh3, start with an L of either case. */
@@ -86,30 +119,31 @@ static bool may_name_function(const MachO *macho, Symbol symbol)
     return first && first != 'l' && first != 'L';
 }
 
-static void mark_symbols(const Texts *texts, const MachO *macho)
+static void mark_symbols(const CodeReader *reader, const MachO *macho)
 {
     for (uint32_t i = 0; i < macho->symbol_count; i++) {
         Symbol symbol = macho_symbol(macho, i);
         if (may_name_function(macho, symbol))
-            mark_start(texts, symbol.address);
+            mark_start(reader, symbol.address, false);
     }
 }
 
 /* Returns whether every function's start is known. */
-static bool mark_starts(MappedImage *image, const Texts *texts)
+static bool mark_starts(const CodeReader *reader)
 {
+    MappedImage *image = reader->image;
     VEC_EACH (method, &image->pack.methods)
-        mark_start(texts, method->address);
+        mark_start(reader, method->address, true);
     VEC_EACH (initializer, &image->pack.initializers)
-        mark_start(texts, initializer->address);
+        mark_start(reader, initializer->address, false);
 
     Addresses listed = functions_listed(image, image->files.items);
     VEC_EACH (address, &listed)
-        mark_start(texts, *address);
+        mark_start(reader, *address, false);
     if (listed.count)
         return true;
     VEC_EACH (macho, &image->files)
-        mark_symbols(texts, macho);
+        mark_symbols(reader, macho);
     return image->pack.kind == PACK_KIND_OBJECTS || image->pack.facts & PACK_FACT_SYMBOLS;
 }
 
@@ -119,7 +153,8 @@ static void add_functions(CodeReader *reader, const Text *text, uint32_t flags)
     __auto_type functions = &reader->facts.functions;
     uint32_t first = functions->count;
     for (uint64_t word = 0; word <= text->size / 64; word++) {
-        for (uint64_t bits = text->starts[word]; bits; bits &= bits - 1) {
+        text->stretches[word].first_function = functions->count;
+        for (uint64_t bits = text->stretches[word].starts; bits; bits &= bits - 1) {
             uint64_t address = text->address + word * 64 + (uint64_t)__builtin_ctzll(bits);
             VEC_PUSH(reader->arena, functions, {.address = address, .flags = flags, .member = text->member});
         }
@@ -131,15 +166,20 @@ static void add_functions(CodeReader *reader, const Text *text, uint32_t flags)
     }
 }
 
-/* Of several symbols at one address, an external one wins, since other images call the function by that name. */
+/*
+ * A method is named from its class's metadata, so its symbol would only take room. Of several symbols at one address,
+ * an external one wins, since other images call the function by that name.
+ */
 static void name_functions(CodeReader *reader, const MachO *macho)
 {
     for (uint32_t i = 0; i < macho->symbol_count; i++) {
         Symbol symbol = macho_symbol(macho, i);
-        if (!may_name_function(macho, symbol))
+        uint32_t number = symbol_is_defined(symbol) ? functions_starting_at(reader, symbol.address) : 0;
+        if (!number)
             continue;
-        CodeFunction *function = references_function_at(&reader->facts, symbol.address);
-        if (!function || function->address != symbol.address || (function->symbol && !(symbol.type & N_EXT)))
+        CodeFunction *function = &reader->facts.functions.items[number - 1];
+        bool has_name = function->symbol || is_method(reader, symbol.address);
+        if ((has_name && !(symbol.type & N_EXT)) || !may_name_function(macho, symbol))
             continue;
         function->symbol = pack_strings_add(reader->arena, &reader->facts.strings, macho_symbol_name(macho, symbol));
     }
@@ -148,10 +188,11 @@ static void name_functions(CodeReader *reader, const MachO *macho)
 void functions_find(CodeReader *reader)
 {
     MappedImage *image = reader->image;
-    Texts texts = find_texts(image);
-    bool all_known = mark_starts(image, &texts);
-    VEC_RESERVE(reader->arena, &reader->facts.functions, macho_most_functions(image->files.items) + texts.count);
-    VEC_EACH (text, &texts)
+    find_texts(reader);
+    bool all_known = mark_starts(reader);
+    VEC_RESERVE(reader->arena, &reader->facts.functions,
+                macho_most_functions(image->files.items) + reader->texts.count);
+    VEC_EACH (text, &reader->texts)
         add_functions(reader, text, all_known ? 0 : FUNCTION_END_IS_GUESSED);
     VEC_EACH (macho, &image->files)
         name_functions(reader, macho);

@@ -9,3 +9,5 @@ typedef VEC(uint64_t) Addresses;
 Addresses functions_listed(MappedImage *image, const MachO *macho);
 /* Fills the table of functions with their extents, symbols and members, but not yet their references. */
 void functions_find(CodeReader *reader);
+/* 1 + the index of the function that starts at this address, or 0. */
+uint32_t functions_starting_at(const CodeReader *reader, uint64_t address);

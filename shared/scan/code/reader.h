@@ -18,11 +18,27 @@ typedef enum {
 
 /* What is kept about a target only while the code is read. */
 typedef struct {
-    Role role;
+    uint8_t role; /* a Role */
+    bool is_selector;
     uint32_t latest_reference; /* 1 + an index into References.references, or 0 */
 } TargetNotes;
 
-/* A section that code can refer into. */
+/* What code means by an address. For the stub of a message, the target is its selector. */
+typedef struct {
+    TargetId target;
+    TargetId receiver; /* the class, for a stub that sends to one */
+} Place;
+
+/* Most calls go to a few stubs, so the latest answers are kept by the low bits of their addresses. */
+enum { RECENT_PLACES = 2048 };
+
+typedef struct {
+    uint64_t address;
+    Place place;
+} RecentPlace;
+
+/* A section of code, and a section that code can refer into. */
+typedef struct Text Text;
 typedef struct Area Area;
 
 typedef struct {
@@ -31,11 +47,16 @@ typedef struct {
     uint32_t cpu;
     References facts;
 
+    /* For functions.c. */
+    VEC(Text) texts; /* by address */
+
     /* For targets.c. */
     VEC(TargetNotes) notes; /* one for each target */
     VEC(Area) areas;        /* by address */
+    RecentPlace *recent;
+    TargetId *function_targets; /* by function */
     Map by_name[TARGET_KIND_COUNT];
-    Map by_address;  /* of Place */
+    Map imports;     /* of an object file: a Place for each made-up address */
     Map classes;     /* the name of each of the image's own, by its address */
     Map class_names; /* from class_name_strings() */
 } CodeReader;

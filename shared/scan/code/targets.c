@@ -5,6 +5,7 @@
 #include "targets.h"
 
 #include "exports.h"
+#include "functions.h"
 
 #define STUB_PREFIX "_objc_msgSend$"
 #define CLASS_STUB_PREFIX "_objc_msgSendClass$"
@@ -12,9 +13,11 @@
 /* A reference has room for this many targets. No real image comes near it. */
 enum { MOST_TARGETS = 1 << (32 - USE_BITS) };
 
+/* No two slots or stubs start this close together. */
+enum { SMALLEST_ENTRY = 4 };
+
 typedef enum {
     AREA_OTHER,
-    AREA_CODE,
     AREA_STUBS,         /* each jumps to an imported function */
     AREA_MESSAGE_STUBS, /* each loads a selector, and jumps to objc_msgSend */
     AREA_POINTERS,      /* the GOT and the lazy pointers */
@@ -27,6 +30,8 @@ struct Area {
     const Section *section;
     const MachO *macho;
     AreaKind kind;
+    uint64_t size; /* as far as the file has bytes for it */
+    Place *places; /* for each SMALLEST_ENTRY bytes, once they are looked up; made on first use */
 };
 
 /* __objc_superrefs is left out: a method that calls super does not thereby use its own class. */
@@ -39,8 +44,6 @@ static AreaKind kind_of_section(const Section *section)
         return AREA_POINTERS;
     if (text_equal(section->name, "__objc_stubs"))
         return AREA_MESSAGE_STUBS;
-    if (section_is_code(section))
-        return AREA_CODE;
     if (section_is_objc(section, "__objc_selrefs"))
         return AREA_SELECTORS;
     if (section_is_objc(section, "__objc_msgrefs"))
@@ -61,26 +64,30 @@ void targets_prepare(CodeReader *reader)
     VEC_EACH (macho, &image->files) {
         VEC_EACH (section, &macho->sections) {
             AreaKind kind = kind_of_section(section);
-            if (kind != AREA_OTHER && section->size)
-                VEC_PUSH(reader->arena, &reader->areas, {section, macho, kind});
+            uint64_t size = kind == AREA_OTHER ? 0 : code_at(image, section->address, section->size).size;
+            guard_spend(image->guard, size);
+            if (size)
+                VEC_PUSH(reader->arena, &reader->areas, {section, macho, kind, size});
         }
     }
     VEC_SORT(&reader->areas, compare_areas);
+    reader->recent = ARENA_ARRAY(reader->arena, RecentPlace, RECENT_PLACES);
+    reader->function_targets = ARENA_ARRAY(reader->arena, TargetId, reader->facts.functions.count);
     VEC_EACH (cls, &image->pack.classes)
         map_at_number(reader->arena, &reader->classes, cls->address)->number = cls->name;
     reader->class_names = class_name_strings(image);
 }
 
-static const Area *area_at(const CodeReader *reader, uint64_t address)
+static Area *area_at(const CodeReader *reader, uint64_t address)
 {
     uint32_t low = 0;
     uint32_t high = reader->areas.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        const Area *area = &reader->areas.items[middle];
+        Area *area = &reader->areas.items[middle];
         if (address < area->section->address)
             high = middle;
-        else if (address - area->section->address >= area->section->size)
+        else if (address - area->section->address >= area->size)
             low = middle + 1;
         else
             return area;
@@ -102,7 +109,8 @@ static TargetId add_target(CodeReader *reader, CodeTarget target, Role role)
     if (reader->facts.targets.count == MOST_TARGETS)
         guard_damaged(reader->image->guard, "its code refers to more than any program does");
     VEC_PUSH(reader->arena, &reader->facts.targets, target);
-    VEC_PUSH(reader->arena, &reader->notes, {role});
+    bool is_selector = target_kind_is_selector(target.kind);
+    VEC_PUSH(reader->arena, &reader->notes, {(uint8_t)role, is_selector});
     return reader->facts.targets.count;
 }
 
@@ -171,14 +179,13 @@ static TargetId selector_in_slot(CodeReader *reader, uint64_t slot)
     return targets_named(reader, TARGET_SELECTOR, image_text(reader->image, name));
 }
 
-/* A function is reached by one address, which targets_at() remembers, so each gets one target. */
-static TargetId function_at(CodeReader *reader, uint64_t address)
+/* `number` is 1 + its index. */
+static TargetId function_target(CodeReader *reader, uint32_t number)
 {
-    const CodeFunction *function = references_function_at(&reader->facts, address);
-    if (!function || function->address != address)
-        return 0;
-    uint32_t number = (uint32_t)(function - reader->facts.functions.items) + 1;
-    return add_target(reader, (CodeTarget){TARGET_FUNCTION, .function = number}, ROLE_OTHER);
+    if (!reader->function_targets[number - 1])
+        reader->function_targets[number - 1] =
+            add_target(reader, (CodeTarget){TARGET_FUNCTION, .function = number}, ROLE_OTHER);
+    return reader->function_targets[number - 1];
 }
 
 /* The indirect symbol table names each stub and each pointer to an import, lazy ones too. */
@@ -212,8 +219,6 @@ static TargetId target_in_area(CodeReader *reader, const Area *area, uint64_t ad
 {
     uint64_t word = reader->image->word_size;
     uint64_t offset = address - area->section->address;
-    if (area->kind == AREA_CODE)
-        return function_at(reader, address);
     if (area->kind == AREA_STUBS)
         return indirect_symbol_at(reader, area, address, area->section->stub_size);
 
@@ -230,36 +235,43 @@ static TargetId target_in_area(CodeReader *reader, const Area *area, uint64_t ad
 
 void targets_define(CodeReader *reader, uint64_t address, Place place)
 {
-    map_at_number(reader->arena, &reader->by_address, address)->number = (uint64_t)place.receiver << 32 | place.target;
+    map_at_number(reader->arena, &reader->imports, address)->pointer = arena_copy(reader->arena, &place, sizeof place);
 }
 
-Place targets_at(CodeReader *reader, uint64_t address, StubDecoder *decode, void *context)
+static Place place_in_area(CodeReader *reader, Area *area, uint64_t address, StubDecoder *decode, void *context)
 {
-    uint64_t known = map_get_number(&reader->by_address, address).number;
-    if (known)
-        return (Place){(TargetId)known, (TargetId)(known >> 32)};
+    if (!area->places)
+        area->places = ARENA_ARRAY(reader->arena, Place, area->size / SMALLEST_ENTRY + 1);
+    Place *place = &area->places[(address - area->section->address) / SMALLEST_ENTRY];
+    if (place->target)
+        return *place;
+    if (area->kind != AREA_MESSAGE_STUBS)
+        place->target = target_in_area(reader, area, address);
+    else if (decode)
+        *place = decode(context, address);
+    return *place;
+}
+
+Place targets_look_up(CodeReader *reader, uint64_t address, StubDecoder *decode, void *context)
+{
+    Area *area = area_at(reader, address);
+    if (area)
+        return place_in_area(reader, area, address, decode, context);
+    uint32_t function = functions_starting_at(reader, address);
+    if (function)
+        return (Place){function_target(reader, function)};
+    const Place *import = map_get_number(&reader->imports, address).pointer;
+    if (import)
+        return *import;
 
     /* Swift, and code whose loads the linker has relaxed, takes a class's address without a slot. */
-    const Area *area = area_at(reader, address);
-    Place place = {0};
-    if (!area)
-        place.target = own_class_at(reader, address) ?: class_name_at(reader, address);
-    else if (area->kind != AREA_MESSAGE_STUBS)
-        place.target = target_in_area(reader, area, address);
-    else if (decode)
-        place = decode(context, address);
-    if (place.target)
-        targets_define(reader, address, place);
-    return place;
+    return (Place){own_class_at(reader, address) ?: class_name_at(reader, address)};
 }
 
-static void add_slots(CodeReader *reader, const Area *area)
+static void add_slots(CodeReader *reader, Area *area)
 {
-    MappedImage *image = reader->image;
-    uint64_t size = code_at(image, area->section->address, area->section->size).size;
-    guard_spend(image->guard, size);
-    for (uint64_t offset = 0; offset < size; offset += image->word_size)
-        targets_at(reader, area->section->address + offset, NULL, NULL);
+    for (uint64_t offset = 0; offset < area->size; offset += reader->image->word_size)
+        place_in_area(reader, area, area->section->address + offset, NULL, NULL);
 }
 
 /* The symbols of classes are left out. Most are superclasses, and those that code uses have a slot. */

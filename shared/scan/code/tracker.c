@@ -5,7 +5,7 @@
 
 enum { MOST_STUB_BYTES = 48, CFSTRING_TEXT_FIELD = 2, ARGUMENT_COST = 8 };
 
-static void refer(Tracker *tracker, TargetId target, uint32_t use)
+static inline void refer(Tracker *tracker, TargetId target, uint32_t use)
 {
     if (!target || !tracker->function)
         return;
@@ -90,6 +90,8 @@ static Held argument(const Tracker *tracker, unsigned index)
 static void note_selector_arguments(Tracker *tracker, TargetId callee, unsigned first)
 {
     CodeReader *reader = tracker->reader;
+    if (!(tracker->with_targets & tracker->architecture->scratch))
+        return;
     for (unsigned i = first; i < tracker->architecture->argument_count; i++) {
         TargetId held = argument(tracker, i).target;
         if (!target_is_selector(reader, held))
@@ -140,9 +142,11 @@ static TargetId spell_selector(Tracker *tracker, Role role)
  */
 static void return_from_call(Tracker *tracker, TargetId result)
 {
-    for (uint32_t bits = tracker->architecture->scratch; bits; bits &= bits - 1)
+    uint32_t scratch = tracker->architecture->scratch;
+    for (uint32_t bits = tracker->with_targets & scratch; bits; bits &= bits - 1)
         tracker->registers[__builtin_ctz(bits)].target = 0;
-    tracker->registers[tracker->architecture->result] = (Held){.target = result};
+    tracker->with_targets &= ~scratch;
+    tracker_set(tracker, tracker->architecture->result, (Held){.target = result});
 }
 
 void tracker_call(Tracker *tracker, Held callee)
@@ -189,6 +193,7 @@ void tracker_read_function(Tracker *tracker, CodeFunction *function)
     const References *facts = &tracker->reader->facts;
     tracker->function = function;
     memset(tracker->registers, 0, sizeof tracker->registers);
+    tracker->with_targets = 0;
     function->references.first = facts->references.count;
     function->arguments.first = facts->arguments.count;
     tracker->architecture->decode(tracker, code_at(tracker->reader->image, function->address, function->size));

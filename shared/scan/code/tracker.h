@@ -39,14 +39,21 @@ typedef struct {
 struct Tracker {
     CodeReader *reader;
     const Architecture *architecture;
-    const Map *relocations; /* NULL in a linked image */
-    CodeFunction *function; /* NULL while a stub is decoded */
-    bool done;              /* the stub has made its jump, so the decoder must stop */
-    Held registers[MOST_REGISTERS];
-    StackSlot *stack; /* STACK_SLOTS of them, in which one slot can displace another */
+    const Map *relocations;         /* NULL in a linked image */
+    CodeFunction *function;         /* NULL while a stub is decoded */
+    bool done;                      /* the stub has made its jump, so the decoder must stop */
+    Held registers[MOST_REGISTERS]; /* written by tracker_set() */
+    uint32_t with_targets; /* a bit for each register that may hold one. Few do, and a call looks only at those */
+    StackSlot *stack;      /* STACK_SLOTS of them, in which one slot can displace another */
 };
 
 void tracker_read_function(Tracker *tracker, CodeFunction *function);
+
+static inline void tracker_set(Tracker *tracker, unsigned number, Held held)
+{
+    tracker->registers[number] = held;
+    tracker->with_targets |= (uint32_t)(held.target != 0) << number;
+}
 
 /* The address that a relocation puts in the blank at `blank`, or else `address`. */
 static inline uint64_t tracker_relocate(const Tracker *tracker, uint64_t blank, uint64_t address)

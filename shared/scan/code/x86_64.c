@@ -83,7 +83,7 @@ static Held value_of(const Tracker *tracker, const Operand *operand)
 static void assign(Tracker *tracker, const Operand *operand, Held held)
 {
     if (operand->kind == OPERAND_REGISTER)
-        tracker->registers[operand->number] = held;
+        tracker_set(tracker, operand->number, held);
     else if (operand->kind == OPERAND_STACK)
         tracker_spill(tracker, operand->number, operand->offset, held);
     else
@@ -94,17 +94,17 @@ static void decode_with_operand(Tracker *tracker, Code code, const X86Instructio
 {
     Operand operand = read_operand(tracker, code, instruction);
     unsigned field = instruction->modrm >> 3 & 7;
-    Held *named = &tracker->registers[field | (instruction->rex & REX_R ? 8 : 0)];
+    unsigned named = field | (instruction->rex & REX_R ? 8 : 0);
     bool is_whole = instruction->rex & REX_W;
     switch (instruction->opcode) {
     case OPCODE_MOVE_TO_REGISTER:
-        *named = is_whole ? value_of(tracker, &operand) : HELD_UNKNOWN;
+        tracker_set(tracker, named, is_whole ? value_of(tracker, &operand) : HELD_UNKNOWN);
         break;
     case OPCODE_MOVE_TO_OPERAND:
-        assign(tracker, &operand, is_whole ? *named : HELD_UNKNOWN);
+        assign(tracker, &operand, is_whole ? tracker->registers[named] : HELD_UNKNOWN);
         break;
     case OPCODE_LEA:
-        *named = operand.held;
+        tracker_set(tracker, named, operand.held);
         break;
     case OPCODE_XOR:
     case OPCODE_MOVE_CONSTANT_TO_OPERAND:
@@ -134,7 +134,7 @@ static void decode_instruction(Tracker *tracker, Code code, const X86Instruction
     else if (opcode == OPCODE_SHORT_JUMP)
         tracker_jump(tracker, code.address + code.size + signed_at(code.bytes + instruction->immediate_at, 1));
     else if ((opcode & ~7U) == OPCODE_MOVE_CONSTANT)
-        tracker->registers[(opcode & 7) | (instruction->rex & REX_B ? 8 : 0)] = HELD_UNKNOWN;
+        tracker_set(tracker, (opcode & 7) | (instruction->rex & REX_B ? 8 : 0), HELD_UNKNOWN);
 }
 
 static void decode(Tracker *tracker, Code code)
