@@ -33,7 +33,7 @@ static void print_senders(Context *context, Value row)
         if (!name && value_get(sender, "address").type != VALUE_NIL)
             name = arena_printf(arena, "the function at %s", format_field(arena, sender, "address"));
         text_add_item(arena, &names, ", ",
-                      arena_printf(arena, "%s in %s", name ?: "code", format_image(arena, sender)));
+                      arena_printf(arena, "%s in %s", name ?: "code", format_field(arena, sender, "place")));
     }
     uint64_t more = value_get_number(row, "sender_count") - named;
     if (more)

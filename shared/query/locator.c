@@ -1,6 +1,7 @@
 /* Finds the function at an address. It never blames a method without knowing that the method reaches that far. */
 #include "locator.h"
 
+#include "addresses.h"
 #include "facts.h"
 #include "survey.h"
 
@@ -9,77 +10,23 @@
 
 /* ---- Methods ---- */
 
-typedef struct {
-    uint64_t start;
-    uint32_t order;
-    Definition definition;
-} Extent;
-
-typedef struct MethodExtents {
-    VEC(Extent) all;
-} MethodExtents;
-
-static int compare_extents(const void *left, const void *right)
-{
-    const Extent *a = left;
-    const Extent *b = right;
-    if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
-}
-
-static const MethodExtents *extents_of(Arena *arena, const Snapshot *world, const Image *image)
-{
-    uint64_t thumb_bit = text_starts_with(text_at(world, image->arch) ?: "", "armv");
-    RefList lists = image_method_lists(arena, world, image);
-    MethodExtents *extents = ARENA_NEW(arena, MethodExtents);
-    VEC_EACH (ref, &lists) {
-        const MethodList *list = AT(MethodList, world, *ref);
-        for (uint32_t i = 0; i < list->count; i++)
-            if (list_methods(list)[i].address)
-                VEC_PUSH(arena, &extents->all,
-                         {list_methods(list)[i].address & ~thumb_bit, extents->all.count, {list, i}});
-    }
-    VEC_SORT(&extents->all, compare_extents);
-    return extents;
-}
-
 static const char *method_name(Arena *arena, const Snapshot *world, Definition definition)
 {
     return definition_symbol(arena, world, definition, definition_source_category(world, definition));
 }
 
-/* Given the last method that starts at or before the address. A size of 0 is unknown. */
-static Status status_within(uint64_t offset, uint32_t size)
-{
-    if (!offset || offset < size)
-        return STATUS_FOUND;
-    return size ? STATUS_NOT_FOUND : STATUS_UNKNOWN;
-}
-
 static void find_method(const Locator *locator, Arena *arena, uint64_t address, Place *place)
 {
-    const Extent *extents = locator->methods->all.items;
-    uint32_t end = 0;
-    for (uint32_t high = locator->methods->all.count; end < high;) {
-        uint32_t middle = end + (high - end) / 2;
-        if (extents[middle].start <= address)
-            end = middle + 1;
-        else
-            high = middle;
-    }
-    if (!end)
+    const Snapshot *world = locator->world;
+    AddressMatch match = image_method_at(world, locator->image, address);
+    place->status = match.status;
+    if (match.status != STATUS_FOUND)
         return;
-    uint32_t first = end - 1;
-    while (first && extents[first - 1].start == extents[first].start)
-        first--;
-    place->offset = address - extents[first].start;
-    place->status = status_within(place->offset, definition_method(extents[first].definition)->size);
-    if (place->status != STATUS_FOUND)
-        return;
-    place->method = method_name(arena, locator->world, extents[first].definition);
-    for (uint32_t i = first + 1; i < end; i++)
-        VEC_PUSH(arena, &place->folded, value_text(method_name(arena, locator->world, extents[i].definition)));
+    place->offset = match.offset;
+    place->method = method_name(arena, world, match.method);
+    DefinitionList folded = image_methods_folded(arena, world, locator->image, match);
+    for (uint32_t i = 1; i < folded.count; i++)
+        VEC_PUSH(arena, &place->folded, value_text(method_name(arena, world, folded.items[i])));
 }
 
 static void find_system_method(const Locator *locator, Arena *arena, uint64_t address, Place *place)
@@ -90,9 +37,12 @@ static void find_system_method(const Locator *locator, Arena *arena, uint64_t ad
         return;
     SystemMethodInfo info = system_method(system, method);
     place->offset = address - info.address;
-    place->status = status_within(place->offset, info.size);
-    if (place->status == STATUS_FOUND)
-        place->method = system_method_name(arena, system, method);
+    if (place->offset && place->offset >= info.size) {
+        place->status = info.size ? STATUS_NOT_FOUND : STATUS_UNKNOWN;
+        return;
+    }
+    place->status = STATUS_FOUND;
+    place->method = system_method_name(arena, system, method);
 }
 
 Place locator_find(const Locator *locator, Arena *arena, uint64_t offset)
@@ -179,7 +129,6 @@ int locator_of_image(Query *query, const Image *image, Locator *locator)
         .image = image,
         .base_address = image->base_address,
         .size = image->end_address > image->base_address ? image->end_address - image->base_address : 0,
-        .methods = extents_of(query->arena, world, image),
     };
     return attach_dsym(query, text_at(world, image->uuid), locator);
 }

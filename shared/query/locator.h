@@ -18,7 +18,6 @@ typedef struct {
     const FunctionSymbols *symbols; /* NULL without a dSYM */
     uint64_t base_address;          /* where it was linked */
     uint64_t size;
-    const struct MethodExtents *methods;
 } Locator;
 
 typedef struct {

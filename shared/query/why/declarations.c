@@ -1,29 +1,11 @@
 /* Causes where the method was declared or written, and still is not there for the runtime to find. */
+#include "accessors.h"
 #include "declared.h"
 #include "inquiry.h"
 #include "protocols.h"
 #include "survey.h"
 
-#include <ctype.h>
-
 /* ---- Declared, and not implemented ---- */
-
-/* The value of a property's attribute, such as G for its getter; NULL if it has no such attribute. */
-static const char *attribute_of(Arena *arena, const char *attributes, char letter)
-{
-    const char *found = strstr(attributes, (const char[]){',', letter, '\0'});
-    return found ? arena_copy(arena, found + 2, strcspn(found + 2, ",")) : NULL;
-}
-
-static bool is_accessor(Arena *arena, const char *selector, const char *name, const char *attributes)
-{
-    if (text_equal(selector, attribute_of(arena, attributes, 'G') ?: name))
-        return true;
-    if (attribute_of(arena, attributes, 'R') || !name[0])
-        return false;
-    const char *setter = attribute_of(arena, attributes, 'S');
-    return text_equal(selector, setter ?: arena_printf(arena, "set%c%s:", toupper((unsigned char)name[0]), name + 1));
-}
 
 static const char *property_fix(const Inquiry *inquiry, const Body *body, bool is_dynamic)
 {
@@ -46,9 +28,10 @@ static bool blame_property(Inquiry *inquiry, const Ancestor *ancestor, const Bod
         const Property *property = ITEMS(Property, world, properties) + i;
         const char *name = text_at(world, property->name) ?: "";
         const char *attributes = text_at(world, property->attributes) ?: "";
-        if (!is_accessor(arena, inquiry->selector, name, attributes))
+        Accessors accessors = property_accessors(arena, name, attributes);
+        if (!text_equal(inquiry->selector, accessors.getter) && !text_equal(inquiry->selector, accessors.setter))
             continue;
-        bool is_dynamic = attribute_of(arena, attributes, 'D');
+        bool is_dynamic = property_attribute(arena, attributes, 'D');
         const char *category = body->name ? arena_printf(arena, "(%s)", text_at(world, body->name)) : "";
         const char *origin = protocol ? arena_printf(arena, " of %s", protocol) : "";
         const char *message = arena_printf(arena, "%s%s declares the %sproperty %s%s, and nothing implements %s%s",
