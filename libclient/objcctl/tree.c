@@ -1,6 +1,7 @@
-/* objcctl tree: the classes or the images, drawn as text or written for Graphviz. */
+/* objcctl tree: the classes (the question `tree`) or the images (`images`), drawn as text or written for Graphviz. */
 #include "context.h"
 #include "map.h"
+#include "readable.h"
 
 #include <inttypes.h>
 
@@ -26,8 +27,9 @@ static const char *describe_class(Arena *arena, Value row)
 {
     const char *home = format_field(arena, row, is_placeholder(row) ? "library" : "image");
     uint64_t categories = value_get_number(row, "categories");
-    return categories ? arena_printf(arena, "%s, %s", home, format_count(arena, categories, "category", "categories"))
-                      : home;
+    if (!categories)
+        return home;
+    return arena_printf(arena, "%s, %s", home, format_count(arena, categories, "category", "categories"));
 }
 
 static void print_class(Context *context, Value row, void *branches)
@@ -35,13 +37,16 @@ static void print_class(Context *context, Value row, void *branches)
     Arena *arena = context->scratch;
     print_branch(context->arena, branches, (uint32_t)value_get_number(row, "depth"), value_get_bool(row, "last"));
     print_text(value_get_bool(row, "duplicate") ? STYLE_WARNING : STYLE_PLAIN, format_field(arena, row, "class"));
-    print_line(is_placeholder(row) ? STYLE_FAINT : STYLE_IMAGE, is_placeholder(row) ? "  (%s)" : "  %s",
-               describe_class(arena, row));
+    if (is_placeholder(row))
+        print_line(STYLE_FAINT, "  (%s)", describe_class(arena, row));
+    else
+        print_line(STYLE_IMAGE, "  %s", describe_class(arena, row));
 }
 
 static int compare_initializer_order(const void *left, const void *right)
 {
-    Value a = **(Value *const *)left, b = **(Value *const *)right;
+    Value a = **(Value *const *)left;
+    Value b = **(Value *const *)right;
     const char *field = value_get_number(a, "batch") != value_get_number(b, "batch") ? "batch" : "init_position";
     return (value_get_number(a, field) > value_get_number(b, field)) -
            (value_get_number(a, field) < value_get_number(b, field));
@@ -66,10 +71,13 @@ static void add_orders(Arena *arena, ValueList *images)
     }
 }
 
-/* The system's libraries are left out, since every image has a dozen. */
+/* What a loaded image links. The system's libraries are left out, since every image has a dozen. */
 static ValueList own_libraries(Arena *arena, Value image)
 {
-    ValueList all = value_get_list(image, "libraries"), own = {0};
+    ValueList own = {0};
+    if (!value_get_bool(image, "linked"))
+        return own;
+    ValueList all = value_get_list(image, "libraries");
     VEC_EACH (library, &all)
         if (value_get_text(*library, "image") || !value_get_bool(*library, "system"))
             VEC_PUSH(arena, &own, *library);
@@ -78,15 +86,17 @@ static ValueList own_libraries(Arena *arena, Value image)
 
 static const char *describe_link(Value library)
 {
-    return value_get_bool(library, "weak")       ? "weak"
-           : value_get_bool(library, "upward")   ? "upward"
-           : value_get_bool(library, "reexport") ? "re-exported"
-                                                 : NULL;
+    if (value_get_bool(library, "weak"))
+        return "weak";
+    if (value_get_bool(library, "upward"))
+        return "upward";
+    return value_get_bool(library, "reexport") ? "re-exported" : NULL;
 }
 
 typedef struct {
     Arena *arena;
-    Map rows, drawn; /* by label */
+    Map rows;  /* by label */
+    Map drawn; /* the labels so far */
     Branches branches;
 } ImageTree;
 
@@ -94,17 +104,21 @@ typedef struct {
 static void print_image(ImageTree *tree, Value library, uint32_t depth, bool last)
 {
     Arena *arena = tree->arena;
-    const char *label = value_get_text(library, "image"), *link = describe_link(library);
+    const char *label = value_get_text(library, "image");
+    const char *link = describe_link(library);
     const Value *row = label ? map_get(&tree->rows, label).pointer : NULL;
     bool first = row && map_add(arena, &tree->drawn, label);
     print_branch(arena, &tree->branches, depth, last);
     print_text(row ? STYLE_IMAGE : STYLE_WARNING, label ?: format_field(arena, library, "name"));
-    print_line(first ? STYLE_PLAIN : STYLE_FAINT, "  %s%s%s",
-               first ? format_field(arena, *row, "order")
-               : row ? "see above"
-                     : "missing",
-               link ? ", " : "", link ?: "");
-    ValueList libraries = first && value_get_bool(*row, "linked") ? own_libraries(arena, *row) : (ValueList){0};
+    if (first)
+        print(STYLE_PLAIN, "  %s", format_field(arena, *row, "order"));
+    else
+        print(STYLE_FAINT, "  %s", row ? "see above" : "missing");
+    if (link)
+        print(first ? STYLE_PLAIN : STYLE_FAINT, ", %s", link);
+    print_newline();
+
+    ValueList libraries = first ? own_libraries(arena, *row) : (ValueList){0};
     for (uint32_t i = 0; i < libraries.count; i++)
         print_image(tree, libraries.items[i], depth + 1, i + 1 == libraries.count);
 }
@@ -140,8 +154,10 @@ static const char *dot_text(Arena *arena, const char *text)
 
 static void dot_node(Arena *arena, const char *name, const char *detail, const char *colour)
 {
+    /* The stored name is the node's identity, since two Swift classes can look alike. */
     const char *id = dot_text(arena, name);
-    print_escaped(STYLE_PLAIN, arena_printf(arena, "  \"%s\" [label=\"%s\\n%s\", fillcolor=\"%s\"];\n", id, id,
+    const char *label = dot_text(arena, readable_text(arena, name));
+    print_escaped(STYLE_PLAIN, arena_printf(arena, "  \"%s\" [label=\"%s\\n%s\", fillcolor=\"%s\"];\n", id, label,
                                             dot_text(arena, detail), colour));
 }
 
@@ -159,10 +175,8 @@ static void dot_edge(Arena *arena, const char *from, const char *to, const char 
 static void dot_class(Arena *arena, Value row)
 {
     const char *name = format_field(arena, row, "class");
-    dot_node(arena, name, describe_class(arena, row),
-             is_placeholder(row)                ? COLOUR_ABSENT
-             : value_get_bool(row, "duplicate") ? COLOUR_WRONG
-                                                : COLOUR_OWN);
+    const char *colour = value_get_bool(row, "duplicate") ? COLOUR_WRONG : COLOUR_OWN;
+    dot_node(arena, name, describe_class(arena, row), is_placeholder(row) ? COLOUR_ABSENT : colour);
     if (value_get_text(row, "superclass"))
         dot_edge(arena, format_field(arena, row, "superclass"), name, NULL);
 }
@@ -172,12 +186,13 @@ static void dot_image(Arena *arena, Value row)
     const char *name = format_field(arena, row, "image");
     dot_node(arena, name, format_field(arena, row, "order"),
              value_get_bool(row, "linked") ? COLOUR_OWN : COLOUR_ABSENT);
-    ValueList libraries = value_get_bool(row, "linked") ? own_libraries(arena, row) : (ValueList){0};
+    ValueList libraries = own_libraries(arena, row);
     VEC_EACH (library, &libraries) {
         const char *target = value_get_text(*library, "image");
-        if (!target)
-            dot_node(arena, target = format_field(arena, *library, "name"), "missing",
-                     value_get_bool(*library, "weak") ? COLOUR_ABSENT : COLOUR_WRONG);
+        if (!target) {
+            target = format_field(arena, *library, "name");
+            dot_node(arena, target, "missing", value_get_bool(*library, "weak") ? COLOUR_ABSENT : COLOUR_WRONG);
+        }
         dot_edge(arena, name, target, describe_link(*library));
     }
 }
@@ -191,22 +206,31 @@ static void print_dot(Arena *arena, const ValueList *rows, bool images)
                "  node [shape=box, style=\"rounded,filled\", color=gray60, fontname=Helvetica, fontsize=10];");
     print_line(STYLE_PLAIN, "  edge [color=gray50, fontname=Helvetica, fontsize=9, tailport=e, headport=w%s];",
                images ? "" : ", dir=back, arrowtail=empty");
-    VEC_EACH (row, rows)
-        (images ? dot_image : dot_class)(arena, *row);
+    VEC_EACH (row, rows) {
+        if (images)
+            dot_image(arena, *row);
+        else
+            dot_class(arena, *row);
+    }
     print_line(STYLE_PLAIN, "}");
 }
 
 static int run_tree(Context *context)
 {
-    bool images = value_get_bool(context->arguments, "images"), dot = value_get_bool(context->arguments, "dot");
+    bool images = value_get_bool(context->arguments, "images");
+    bool dot = value_get_bool(context->arguments, "dot");
     const Question *query = images ? &QUESTION_IMAGES : &QUESTION_TREE;
     if (images && value_get_text(context->arguments, "class"))
         return error_set(context->error, ERROR_INVALID, "tree --images draws every image, and takes no NAME");
     if (dot && context->json)
         return error_set(context->error, ERROR_INVALID, "choose one of --json and --dot");
-    if (context->json || (!images && !dot))
-        return context_not_found_is_answer(
-            context, context_query(context, &(QueryRun){query, .print = print_class, .state = &(Branches){0}}));
+
+    /* JSON and the class tree are printed row by row. The others need all the rows first. */
+    if (context->json || (!images && !dot)) {
+        Branches branches = {0};
+        QueryRun run = {query, .print = print_class, .state = &branches};
+        return context_not_found_is_answer(context, context_query(context, &run));
+    }
     ValueList rows = {0};
     int r = context_collect(context, query, NULL, &rows);
     if (r < 0)

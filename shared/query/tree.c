@@ -1,4 +1,7 @@
-/* The class hierarchy, each class before its subclasses. With a name: that class's ancestors and descendants. */
+/*
+ * The question `tree`: the class hierarchy, each class before its subclasses, which are sorted by name. With a name,
+ * only that class's ancestors and descendants. A Class knows only its superclass, so the tree is built first.
+ */
 #include "class_search.h"
 #include "map.h"
 #include "query.h"
@@ -6,7 +9,9 @@
 typedef struct Branch {
     const Class *cls;
     const char *label;
-    struct Branch *first_child, *next_sibling;
+    struct Branch *parent;
+    struct Branch *first_child;
+    struct Branch *next_sibling;
     uint32_t depth;
 } Branch;
 
@@ -40,7 +45,8 @@ static void emit_branches(Query *query, Branch *first)
     if (first)
         VEC_PUSH(query->arena, &pending, first);
     while (pending.count && !query->stopped) {
-        Branch *branch = pending.items[--pending.count];
+        pending.count--;
+        Branch *branch = pending.items[pending.count];
         emit_branch(query, branch);
         if (branch->next_sibling) {
             branch->next_sibling->depth = branch->depth;
@@ -53,9 +59,42 @@ static void emit_branches(Query *query, Branch *first)
     }
 }
 
-static int query_tree(Query *query)
+/* Hangs every class below its superclass, and the roots below `top`. Gives the branches by the Refs of their classes.
+ */
+static Map build_tree(Query *query, Branch *top)
 {
     const Snapshot *world = query->world;
+    RefList classes = snapshot_classes(query->arena, world);
+    VEC(Branch) branches = {0};
+    VEC_EACH (ref, &classes) {
+        const Class *cls = AT(Class, world, *ref);
+        VEC_PUSH(query->arena, &branches, {cls, class_label(query->arena, world, cls)});
+    }
+    /* Each goes in front of its siblings, so the last name must come first. */
+    VEC_SORT(&branches, compare_labels_backwards);
+
+    Map by_class = {0};
+    VEC_EACH (branch, &branches)
+        map_at_number(query->arena, &by_class, ref_of(world, branch->cls))->pointer = branch;
+    VEC_EACH (branch, &branches) {
+        branch->parent = map_get_number(&by_class, branch->cls->superclass).pointer ?: top;
+        branch->next_sibling = branch->parent->first_child;
+        branch->parent->first_child = branch;
+    }
+    return by_class;
+}
+
+/* Cuts away the siblings of a class and of its ancestors. */
+static void keep_only_lineage(Branch *chosen)
+{
+    for (Branch *branch = chosen; branch && branch->parent; branch = branch->parent) {
+        branch->parent->first_child = branch;
+        branch->next_sibling = NULL;
+    }
+}
+
+static int answer_tree(Query *query)
+{
     const char *name = value_get_text(query->arguments, "class");
     const Class *chosen = NULL;
     int r = name ? query_find_class(query, name, &chosen) : 0;
@@ -64,32 +103,14 @@ static int query_tree(Query *query)
     if (chosen && chosen->flags & CLASS_IGNORED)
         return error_set(query->error, ERROR_NOT_FOUND, "%s was dropped, because its superclass is missing", name);
 
-    RefList classes = snapshot_classes(query->arena, world);
-    VEC(Branch) branches = {0};
-    VEC_EACH (ref, &classes)
-        VEC_PUSH(query->arena, &branches,
-                 {AT(Class, world, *ref), class_label(query->arena, world, AT(Class, world, *ref))});
-    VEC_SORT(&branches, compare_labels_backwards);
-    Map by_class = {0};
-    VEC_EACH (branch, &branches)
-        map_at_number(query->arena, &by_class, ref_of(world, branch->cls))->pointer = branch;
     Branch top = {0};
-    VEC_EACH (branch, &branches) {
-        Branch *parent = map_get_number(&by_class, branch->cls->superclass).pointer ?: &top;
-        branch->next_sibling = parent->first_child;
-        parent->first_child = branch;
-    }
-    /* Cuts away the siblings of the chosen class and of its ancestors. */
-    for (Branch *branch = map_get_number(&by_class, ref_of(world, chosen)).pointer, *parent; branch; branch = parent) {
-        parent = map_get_number(&by_class, branch->cls->superclass).pointer;
-        (parent ?: &top)->first_child = branch;
-        branch->next_sibling = NULL;
-    }
+    Map by_class = build_tree(query, &top);
+    keep_only_lineage(map_get_number(&by_class, ref_of(query->world, chosen)).pointer);
     emit_branches(query, top.first_child);
     return 0;
 }
 
 const Question QUESTION_TREE = {
     {"tree", "The class hierarchy, or one class's part of it", {WORLD_PARAM}, {CLASS_PARAM, PAGING_OPTIONS}},
-    query_tree,
+    answer_tree,
 };

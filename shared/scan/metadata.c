@@ -1,4 +1,10 @@
-/* The sections that the runtime reads, and the class_t, class_ro_t and category_t structures that they lead to. */
+/*
+ * Reads the sections that the runtime reads, and the class_t, class_ro_t and category_t structures that they lead to.
+ * lists.c reads the lists that hang from those.
+ *
+ * A class or category is known by its address, and is read once however many pointers lead to it. A pointer to a class
+ * becomes a PackLink: to a class of this image, or to a bind, which the loader resolves.
+ */
 #include "metadata.h"
 
 #include "exports.h"
@@ -7,33 +13,40 @@
 
 #include <inttypes.h>
 
+/* The places of the fields that are read, counted in pointers. In a class_ro_t the pointers follow its numbers. */
 enum { CLASS_ISA = 0, CLASS_SUPERCLASS = 1, CLASS_DATA = 4 };
-enum {
-    RO_NAME = 1,
-    RO_METHODS = 2,
-    RO_PROTOCOLS = 3,
-    RO_IVARS = 4,
-    RO_PROPERTIES = 6
-}; /* pointers, after the numbers */
+enum { RO_NAME = 1, RO_METHODS = 2, RO_PROTOCOLS = 3, RO_IVARS = 4, RO_PROPERTIES = 6 };
 enum { CATEGORY_NAME = 0, CATEGORY_CLASS = 1, CATEGORY_METHODS = 2, CATEGORY_PROTOCOLS = 4, CATEGORY_PROPERTIES = 5 };
-enum { RO_ROOT = 2, DATA_SWIFT_LEGACY = 1, DATA_SWIFT_STABLE = 2, LAST_STUB_ISA = 15 };
-enum { IMAGE_HAS_CATEGORY_CLASS_PROPERTIES = 1 << 6, RECORD_COST = 128 };
+
+/* The byte offsets of a class_ro_t's numbers. */
+enum { RO_FLAGS = 0, RO_INSTANCE_START = 4, RO_INSTANCE_SIZE = 8, RO_NUMBERS_SIZE = 12 };
+
+enum { RO_ROOT = 2 };
+enum { DATA_SWIFT_LEGACY = 1, DATA_SWIFT_STABLE = 2 }; /* in the low bits of a class's data pointer */
+enum { IMAGE_HAS_CATEGORY_CLASS_PROPERTIES = 1 << 6 };
+enum { LAST_STUB_ISA = 15 }; /* a Swift stub has a small number where a class has its isa */
+enum { RECORD_COST = 128 };  /* what a class or category takes from the guard's budget */
 
 typedef struct {
     MappedImage *image;
     Lists lists;
-    Map classes, categories; /* 1 + an index, by address */
-    Map binds;               /* likewise, by the Import's own address */
-    Map exported;
-    uint32_t classes_read;
-    uint32_t member, image_info; /* of the file whose sections are being read */
+    Map classes;           /* 1 + an index into the pack's, by address */
+    Map categories;        /* likewise */
+    Map binds;             /* likewise, by the Import's own address */
+    Map exported;          /* the symbols that the pack has as exports */
+    uint32_t classes_read; /* the pack's later classes have only an address so far */
+
+    /* Of the file whose sections are being read. */
+    uint32_t member;
+    uint32_t image_info;
 } Reader;
 
 /* 1 + the index of the object file that holds this address, or 0 in a linked image. */
 static uint32_t member_at(const MappedImage *image, uint64_t address)
 {
     uint32_t low = 0;
-    for (uint32_t high = image->pack.members.count; low < high;) {
+    uint32_t high = image->pack.members.count;
+    while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (image->files.items[middle].slide <= address)
             low = middle + 1;
@@ -71,13 +84,16 @@ static PackLink read_class_link(Reader *reader, uint64_t address)
     Pointer pointer = image_pointer(image, address);
     const Import *import = pointer.import;
     PackLink local = class_at(reader, exports_local_target(image, pointer));
+    /* A bind has no room for an addend. With one, the pointer can only mean a class of this image. */
     if (!import || (import->addend && local))
         return local;
+
     MapValue *known = map_at_number(image->arena, &reader->binds, (uintptr_t)import);
     if (!known->number) {
         check_ordinal(image, import->ordinal, import->symbol);
+        PackLink fallback = import->rebased ? local : 0;
         VEC_PUSH(image->arena, &image->pack.binds,
-                 {image_name(image, import->symbol), import->ordinal, import->flags, import->rebased ? local : 0});
+                 {image_name(image, import->symbol), import->ordinal, import->flags, fallback});
         known->number = image->pack.binds.count;
     }
     return pack_link_to_bind((uint32_t)known->number - 1);
@@ -101,13 +117,20 @@ typedef struct {
     uint64_t pointers; /* where they start */
 } ClassData;
 
+/* Reads the methods and properties of a class or a metaclass, and says where the rest of its class_ro_t is. */
 static ClassData read_side(Reader *reader, uint64_t address, PackBody *body, int side)
 {
     MappedImage *image = reader->image;
     Lists *lists = &reader->lists;
-    uint64_t data = lists_field(lists, address, CLASS_DATA), tags = data & (image->word_size - 1);
-    ClassData read = {(uint32_t)tags, image_view(image, data - tags, 12, "a class's data"),
-                      data - tags + 8 + image->word_size};
+    uint64_t tagged = lists_field(lists, address, CLASS_DATA);
+    uint64_t tags = tagged & (image->word_size - 1);
+    uint64_t ro = tagged - tags;
+    /* In a 64-bit image, padding follows the last number. */
+    ClassData read = {
+        .tags = (uint32_t)tags,
+        .numbers = image_view(image, ro, RO_NUMBERS_SIZE, "a class's data"),
+        .pointers = ro + RO_INSTANCE_SIZE + image->word_size,
+    };
     body->methods[side] = lists_read_methods(lists, own_list(reader, read.pointers, RO_METHODS));
     body->properties[side] = lists_read_properties(lists, own_list(reader, read.pointers, RO_PROPERTIES));
     return read;
@@ -141,18 +164,24 @@ static PackClass read_class(Reader *reader, uint64_t address)
     data.tags = true_swift_tags(image, address, data.tags);
     class.name = lists_name(lists, lists_field(lists, data.pointers, RO_NAME));
     class.superclass = read_class_link(reader, address + (uint64_t)CLASS_SUPERCLASS * image->word_size);
-    class.instance_start = view_u32(&data.numbers, 4);
-    class.instance_size = view_u32(&data.numbers, 8);
+    class.instance_start = view_u32(&data.numbers, RO_INSTANCE_START);
+    class.instance_size = view_u32(&data.numbers, RO_INSTANCE_SIZE);
     class.ivars = lists_read_ivars(lists, lists_field(lists, data.pointers, RO_IVARS));
     class.body.protocols = lists_read_protocol_names(lists, own_list(reader, data.pointers, RO_PROTOCOLS));
-    class.body.flags = (view_u32(&data.numbers, 0) & RO_ROOT ? PACK_CLASS_ROOT : 0) |
-                       (data.tags & DATA_SWIFT_STABLE ? PACK_CLASS_SWIFT_STABLE : 0) |
-                       (data.tags & DATA_SWIFT_LEGACY ? PACK_CLASS_SWIFT_LEGACY : 0);
-    if ((class.metaclass_address = lists_field(lists, address, CLASS_ISA)))
+    if (view_u32(&data.numbers, RO_FLAGS) & RO_ROOT)
+        class.body.flags |= PACK_CLASS_ROOT;
+    if (data.tags & DATA_SWIFT_STABLE)
+        class.body.flags |= PACK_CLASS_SWIFT_STABLE;
+    if (data.tags & DATA_SWIFT_LEGACY)
+        class.body.flags |= PACK_CLASS_SWIFT_LEGACY;
+
+    class.metaclass_address = lists_field(lists, address, CLASS_ISA);
+    if (class.metaclass_address)
         read_side(reader, class.metaclass_address, &class.body, 1);
     return class;
 }
 
+/* Reading a class can note its superclass, which moves the array. So the class is stored only afterwards. */
 static void read_new_classes(Reader *reader)
 {
     PackImage *pack = &reader->image->pack;
@@ -172,6 +201,7 @@ static PackCategory read_category(Reader *reader, uint64_t address)
     body->member = reader->member;
     body->protocols = lists_read_protocol_names(lists, protocols);
     for (uint32_t side = 0; side < 2; side++) {
+        /* Older compilers end the structure before its class properties. */
         bool has_field = !side || reader->image_info & IMAGE_HAS_CATEGORY_CLASS_PROPERTIES;
         uint64_t methods = lists_field(lists, address, CATEGORY_METHODS + side);
         uint64_t properties = has_field ? lists_field(lists, address, CATEGORY_PROPERTIES + side) : 0;
@@ -182,6 +212,9 @@ static PackCategory read_category(Reader *reader, uint64_t address)
     }
     return category;
 }
+
+/* Takes the entry of a section at that address, and adds what it leads to to one of the pack's lists. */
+typedef void EntryReader(Reader *reader, uint64_t entry, PackWords *list);
 
 static void add_category(Reader *reader, uint64_t entry, PackWords *list)
 {
@@ -227,6 +260,7 @@ static void add_message(Reader *reader, uint64_t entry, PackWords *list)
     reader->image->pack.message_refs += list->count - before;
 }
 
+/* Makes it the file that messages name, and whose image info counts. */
 static void enter_file(Reader *reader, const MachO *macho)
 {
     MappedImage *image = reader->image;
@@ -234,15 +268,18 @@ static void enter_file(Reader *reader, const MachO *macho)
     reader->member = member_at(image, macho->slide);
     reader->image_info = 0;
     guard_spend(image->guard, macho->sections.count);
-    VEC_EACH (section, &macho->sections)
-        if (section_is_image_info(macho, section)) {
-            View info = image_view(image, section->address, 8, "its image info");
-            reader->image_info = view_u32(&info, 4);
-            image->pack.flags |= PACK_IMAGE_OBJC;
-            return;
-        }
+    VEC_EACH (section, &macho->sections) {
+        if (!section_is_image_info(macho, section))
+            continue;
+        /* A version, then the flags. */
+        View info = image_view(image, section->address, 2 * sizeof(uint32_t), "its image info");
+        reader->image_info = view_u32(&info, sizeof(uint32_t));
+        image->pack.flags |= PACK_IMAGE_OBJC;
+        return;
+    }
 }
 
+/* It also checks that the whole section is there. */
 static uint64_t count_entries(MappedImage *image, const Section *section, uint64_t entry_size)
 {
     if (section->size)
@@ -251,8 +288,8 @@ static uint64_t count_entries(MappedImage *image, const Section *section, uint64
     return section->size / entry_size;
 }
 
-static void read_sections(Reader *reader, const char *name, uint32_t entry_words,
-                          void (*add)(Reader *reader, uint64_t entry, PackWords *list), PackWords *list)
+/* Every section of that name, in each file. */
+static void read_sections(Reader *reader, const char *name, uint32_t entry_words, EntryReader *add, PackWords *list)
 {
     MappedImage *image = reader->image;
     uint64_t entry_size = (uint64_t)entry_words * image->word_size;
@@ -261,9 +298,25 @@ static void read_sections(Reader *reader, const char *name, uint32_t entry_words
         VEC_EACH (section, &macho->sections) {
             if (!section_is_objc(section, name))
                 continue;
-            for (uint64_t i = 0, count = count_entries(image, section, entry_size); i < count; i++)
+            uint64_t count = count_entries(image, section, entry_size);
+            for (uint64_t i = 0; i < count; i++)
                 add(reader, section->address + i * entry_size, list);
         }
+    }
+}
+
+/* A section of initializers has pointers or, from newer linkers, 32-bit offsets from the Mach header. */
+static void read_initializer_section(Reader *reader, const MachO *macho, const Section *section, bool has_offsets)
+{
+    MappedImage *image = reader->image;
+    uint32_t entry_size = has_offsets ? (uint32_t)sizeof(uint32_t) : image->word_size;
+    uint64_t count = count_entries(image, section, entry_size);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t entry = section->address + i * entry_size;
+        View offset = image_view(image, entry, entry_size, "an initializer");
+        uint64_t address =
+            has_offsets ? macho->base_address + view_u32(&offset, 0) : lists_field(&reader->lists, entry, 0);
+        VEC_PUSH(image->arena, &image->pack.initializers, {.address = address, .member = reader->member});
     }
 }
 
@@ -271,18 +324,11 @@ static void read_initializers(Reader *reader, const MachO *macho)
 {
     MappedImage *image = reader->image;
     if (macho->init_routine)
-        VEC_PUSH(image->arena, &image->pack.initializers, {macho->init_routine, 0, reader->member});
+        VEC_PUSH(image->arena, &image->pack.initializers, {.address = macho->init_routine, .member = reader->member});
     VEC_EACH (section, &macho->sections) {
-        uint32_t type = section->flags & SECTION_TYPE, size = type == S_INIT_FUNC_OFFSETS ? 4 : image->word_size;
-        if (type != S_INIT_FUNC_OFFSETS && type != S_MOD_INIT_FUNC_POINTERS)
-            continue;
-        for (uint64_t i = 0, count = count_entries(image, section, size); i < count; i++) {
-            uint64_t entry = section->address + i * size;
-            View offset = image_view(image, entry, size, "an initializer");
-            uint64_t address = type == S_INIT_FUNC_OFFSETS ? macho->base_address + view_u32(&offset, 0)
-                                                           : lists_field(&reader->lists, entry, 0);
-            VEC_PUSH(image->arena, &image->pack.initializers, {address, 0, reader->member});
-        }
+        uint32_t type = section->flags & SECTION_TYPE;
+        if (type == S_INIT_FUNC_OFFSETS || type == S_MOD_INIT_FUNC_POINTERS)
+            read_initializer_section(reader, macho, section, type == S_INIT_FUNC_OFFSETS);
     }
 }
 
@@ -297,15 +343,21 @@ static bool may_name_class(const char *symbol)
 static bool is_unlisted_class(Reader *reader, const Export *export)
 {
     MappedImage *image = reader->image;
-    Region *region =
-        text_starts_with(export->symbol, CLASS_SYMBOL_PREFIX) ? image_find_region(image, export->address) : NULL;
-    uint64_t room = region ? (region->content.size - (export->address - region->address)) / image->word_size : 0;
-    return room &&
-           (is_stub(image, export->address) ||
-            (room > CLASS_DATA && image_find_region(image, lists_field(&reader->lists, export->address, CLASS_ISA)) &&
-             lists_field(&reader->lists, export->address, CLASS_DATA)));
+    if (!text_starts_with(export->symbol, CLASS_SYMBOL_PREFIX))
+        return false;
+    const Region *region = image_find_region(image, export->address);
+    if (!region)
+        return false;
+    uint64_t words_left = (region->content.size - (export->address - region->address)) / image->word_size;
+    if (words_left && is_stub(image, export->address))
+        return true;
+    if (words_left <= CLASS_DATA)
+        return false;
+    uint64_t metaclass = lists_field(&reader->lists, export->address, CLASS_ISA);
+    return image_find_region(image, metaclass) && lists_field(&reader->lists, export->address, CLASS_DATA);
 }
 
+/* The loader needs only the exports that are classes, or that forward to another library and may be. */
 static void add_export(void *context, const Export *export)
 {
     Reader *reader = context;
@@ -314,8 +366,8 @@ static void add_export(void *context, const Export *export)
     if (export->forward_ordinal) {
         if (!may_name_class(export->symbol) && !may_name_class(export->forward_symbol))
             return;
-        check_ordinal(image, export->forward_ordinal > INT32_MAX ? INT32_MAX : (int64_t)export->forward_ordinal,
-                      export->symbol);
+        int64_t ordinal = export->forward_ordinal > INT32_MAX ? INT32_MAX : (int64_t)export->forward_ordinal;
+        check_ordinal(image, ordinal, export->symbol);
         record.forward_ordinal = (uint32_t)export->forward_ordinal;
         record.forward_symbol = image_name(image, export->forward_symbol);
     } else if (map_get_number(&reader->classes, export->address).number || is_unlisted_class(reader, export)) {
@@ -328,12 +380,17 @@ static void add_export(void *context, const Export *export)
         VEC_PUSH(image->arena, &image->pack.exports, record);
 }
 
+/*
+ * Walks up from each class in turn, and marks the classes that it passes with the number of that walk. To meet its own
+ * mark is a cycle. To meet an earlier walk's is the end, so each class is passed once.
+ */
 static void refuse_superclass_cycles(MappedImage *image)
 {
     const PackImage *pack = &image->pack;
     uint32_t *walk_of = ARENA_ARRAY(image->arena, uint32_t, pack->classes.count);
-    for (uint32_t walk = 1; walk <= pack->classes.count; walk++)
-        for (PackLink link = pack_link_to_class(walk - 1); link && !pack_link_is_bind(link);) {
+    for (uint32_t walk = 1; walk <= pack->classes.count; walk++) {
+        PackLink link = pack_link_to_class(walk - 1);
+        while (link && !pack_link_is_bind(link)) {
             uint32_t index = pack_link_index(link);
             if (walk_of[index] == walk)
                 guard_damaged(image->guard, "class %.200s is its own superclass, by a cycle",
@@ -343,8 +400,10 @@ static void refuse_superclass_cycles(MappedImage *image)
             walk_of[index] = walk;
             link = pack->classes.items[index].superclass;
         }
+    }
 }
 
+/* The protocol list comes first, so that a protocol which it has is marked as listed wherever else it is named. */
 static void read_lists(Reader *reader)
 {
     PackImage *pack = &reader->image->pack;
@@ -363,7 +422,8 @@ static void read_lists(Reader *reader)
 void metadata_read(MappedImage *image)
 {
     Reader *reader = ARENA_NEW(image->arena, Reader);
-    reader->image = reader->lists.image = image;
+    reader->image = image;
+    reader->lists.image = image;
     VEC_EACH (macho, &image->files) {
         enter_file(reader, macho);
         read_initializers(reader, macho);
@@ -371,6 +431,7 @@ void metadata_read(MappedImage *image)
     if (image->pack.flags & PACK_IMAGE_OBJC)
         read_lists(reader);
     read_new_classes(reader);
+    /* An export can lead to a class that no list has. */
     exports_each(image, add_export, reader);
     read_new_classes(reader);
     lists_finish_protocols(&reader->lists);
