@@ -26,13 +26,13 @@ typedef enum {
     LINK_NO_RUN_PATH = 8,        /* the run path that would find it */
     LINK_ELSEWHERE = 9,          /* the file's own install name. The load command names another place */
     LINK_OTHER_CASE = 10,        /* its path differs in case, which matters on a device */
-    LINK_SWIFT_TOO_NEW = 11,     /* the first OS version that has it. There is no file */
+    LINK_SWIFT_TOO_NEW = 11,     /* a part of Swift's runtime that the minimum OS lacks. There is no file */
     LINK_SWIFT_NO_RUN_PATH = 12, /* the OS has it, but no run path leads there. There is no file */
 } LinkOutcome;
 
 typedef struct {
     uint32_t outcome;
-    PackString name; /* what was looked for; 0 in `links`, where the load command has it */
+    PackString name; /* what was looked for */
     PackString key;  /* of the image that was found, where `resolved` cannot tell */
     PackString file; /* for people: a path inside the app, or as the user gave it */
     PackString detail;

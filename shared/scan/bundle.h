@@ -1,4 +1,4 @@
-/* Apple's folders that act as one thing: .app, .framework, .appex, .xcframework and the like. */
+/* Apple's folders that act as one thing: .app, .framework, .appex and the like. */
 #pragma once
 
 #include "files.h"
@@ -11,6 +11,8 @@ File *bundle_executable(Arena *arena, File *folder);
 File *bundle_unreadable_plist(Arena *arena, File *folder);
 /* The folder of the framework whose library this is, or NULL. */
 File *bundle_framework_of(const File *library);
+/* The outermost bundle that a file lies in, such as the app around an extension's framework. NULL if none. */
+File *bundle_outermost(const File *file);
 
 typedef struct {
     File *file;   /* its executable */
@@ -21,7 +23,3 @@ typedef VEC(Embedded) EmbeddedList;
 
 /* The code inside a bundle, but for its own executable. It looks into frameworks, and into no other inner bundle. */
 void bundle_list_embedded(Arena *arena, File *bundle, File *executable, EmbeddedList *list);
-
-/* Picks an xcframework's library or framework. `arch` and `platform` may be NULL. */
-int bundle_choose_variant(Arena *arena, File *xcframework, const char *arch, const char *platform, File **variant,
-                          Error *error);

@@ -1,55 +1,71 @@
+/* Reads files into slices and images on demand, and keeps the results and the warnings for the whole scan. */
 #include "catalog.h"
 
 #include "code/resources.h"
 #include "member_files.h"
 
-int catalog_slices(Catalog *catalog, File *file, const Slices **slices)
+static int read_slices(Catalog *catalog, File *file, Slices *slices)
 {
     Arena *arena = catalog->arena;
-    if ((*slices = map_get_number(&catalog->slices, (uintptr_t)file).pointer))
-        return 0;
-    Slices *read = ARENA_NEW(arena, Slices);
+    const char *shown = file_shown(arena, file);
     Bytes content;
     int r = file_load(arena, file, &content, catalog->error);
     if (r < 0)
         return r;
-    r = slices_read(arena, file_shown(arena, file), content, read, catalog->error);
+    r = slices_read(arena, shown, content, slices, catalog->error);
     file_release(file, content);
-    VEC_EACH (slice, read)
-        if (r == 0 && slice->kind == PACK_KIND_SYMBOLS)
-            r = error_set(catalog->error, ERROR_REFUSED,
-                          "%s is a dSYM, with only debug symbols; use the binary that it describes",
-                          file_shown(arena, file));
-    if (r == 0)
-        *slices = map_at_number(arena, &catalog->slices, (uintptr_t)file)->pointer = read;
-    return r;
+    if (r < 0)
+        return r;
+    VEC_EACH (slice, slices)
+        if (slice->kind == PACK_KIND_SYMBOLS)
+            return error_set(catalog->error, ERROR_REFUSED, "%s " DSYM_REFUSAL, shown);
+    return 0;
+}
+
+int catalog_slices(Catalog *catalog, File *file, const Slices **slices)
+{
+    *slices = map_get_number(&catalog->slices, (uintptr_t)file).pointer;
+    if (*slices)
+        return 0;
+    Slices *read = ARENA_NEW(catalog->arena, Slices);
+    int r = read_slices(catalog, file, read);
+    if (r < 0)
+        return r;
+    map_at_number(catalog->arena, &catalog->slices, (uintptr_t)file)->pointer = read;
+    *slices = read;
+    return 0;
 }
 
 int catalog_slice(Catalog *catalog, File *file, const char *arch, const Slice **slice)
 {
     const Slices *slices;
     int r = catalog_slices(catalog, file, &slices);
-    if (r < 0 || (*slice = slices_find(slices, arch)))
+    if (r < 0)
         return r;
-    TextBuilder present = {0};
-    VEC_EACH (held, slices)
-        text_add_item(catalog->arena, &present, ", ", held->arch);
+    *slice = slices_find(slices, arch);
+    if (*slice)
+        return 0;
+
+    const char *present = slices_list_archs(catalog->arena, slices);
     const char *shown = file_shown(catalog->arena, file);
     const ScanOptions *options = catalog->options;
     if (!options->arch && text_equal(arch, options->world_arch))
         return error_set(catalog->error, ERROR_NOT_FOUND,
                          "%s has no %s code, the architecture that the world holds; it has %s; use another world (-w)",
-                         shown, arch, text_of(&present));
+                         shown, arch, present);
     return error_set(catalog->error, ERROR_NOT_FOUND,
-                     "%s has no %s code; it has %s; choose an architecture with --arch", shown, arch,
-                     text_of(&present));
+                     "%s has no %s code; it has %s; choose an architecture with --arch", shown, arch, present);
 }
 
+/* On success, `content` is the whole file, which the caller releases. */
 static int load_part(Catalog *catalog, File *file, const char *arch, Bytes *content, Part *part)
 {
     const Slice *slice;
     int r = catalog_slice(catalog, file, arch, &slice);
-    if (r < 0 || (r = file_load(catalog->arena, file, content, catalog->error)) < 0)
+    if (r < 0)
+        return r;
+    r = file_load(catalog->arena, file, content, catalog->error);
+    if (r < 0)
         return r;
     *part = (Part){file_shown(catalog->arena, file), file->name};
     if (slice->offset + slice->size > content->size) {
@@ -73,36 +89,49 @@ static void name_parts(Arena *arena, const Files *files, Part *parts)
     }
 }
 
+static int describe_parts(Catalog *catalog, const Files *files, Part *parts, const char *arch, Description *description)
+{
+    Arena *arena = catalog->arena;
+    if (scan_wants_names(catalog->options)) {
+        WordsFound *words = ARENA_NEW(arena, WordsFound);
+        int r = resources_read(arena, files->items[0], words, catalog->error);
+        if (r < 0)
+            return r;
+        parts->resource_words = words;
+    }
+    file_in_hand = parts->name;
+    if (files->count > 1) {
+        file_in_hand = arena_printf(arena, "%s, with the other object files,", parts->name);
+        name_parts(arena, files, parts);
+    }
+
+    int r = describe_image(arena, parts, files->count, catalog->options->refs, description, catalog->error);
+    if (r == 0 && !pack_arch_compatible(description->arch, arch))
+        return error_set(catalog->error, ERROR_INPUT,
+                         "%s is damaged: its %s slice holds %s code; build or fetch it again", parts->name, arch,
+                         description->arch);
+    return r;
+}
+
 int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit **unit)
 {
     Arena *arena = catalog->arena;
     Part *parts = ARENA_ARRAY(arena, Part, files->count);
     Bytes *contents = ARENA_ARRAY(arena, Bytes, files->count);
-    uint32_t loaded = 0;
-    int r = 0;
-    while (loaded < files->count &&
-           (r = load_part(catalog, files->items[loaded], arch, &contents[loaded], &parts[loaded])) == 0)
-        loaded++;
     *unit = ARENA_NEW(arena, Unit);
     **unit = (Unit){files->items[0]->key, files->items[0]};
-    if (r == 0 && loaded > 1) {
-        file_in_hand = arena_printf(arena, "%s, with the other object files,", parts->name);
-        name_parts(arena, files, parts);
-    }
-    WordsFound words = {0};
-    if (r == 0 && scan_wants_names(catalog->options)) {
-        const char *in_hand = file_in_hand;
-        r = resources_read(arena, files->items[0], &words, catalog->error);
-        parts->resource_words = &words;
-        file_in_hand = in_hand;
+
+    uint32_t loaded = 0;
+    int r = 0;
+    while (r == 0 && loaded < files->count) {
+        r = load_part(catalog, files->items[loaded], arch, &contents[loaded], &parts[loaded]);
+        if (r == 0)
+            loaded++;
     }
     if (r == 0)
-        r = describe_image(arena, parts, loaded, catalog->options->refs, &(*unit)->description, catalog->error);
-    if (r == 0 && !pack_arch_compatible((*unit)->description.arch, arch))
-        r = error_set(catalog->error, ERROR_INPUT, "%s is damaged: its %s slice holds %s code; build or fetch it again",
-                      parts->name, arch, (*unit)->description.arch);
-    while (loaded--)
-        file_release(files->items[loaded], contents[loaded]);
+        r = describe_parts(catalog, files, parts, arch, &(*unit)->description);
+    for (uint32_t i = 0; i < loaded; i++)
+        file_release(files->items[i], contents[i]);
     return r;
 }
 
@@ -110,25 +139,32 @@ int catalog_unit(Catalog *catalog, File *file, const char *arch, Unit **unit)
 {
     const Slice *slice;
     int r = catalog_slice(catalog, file, arch, &slice);
-    if (r < 0 || (*unit = map_get_number(&catalog->units, (uintptr_t)slice).pointer))
+    if (r < 0)
         return r;
-    if ((r = catalog_objects(catalog, &(Files){&file, 1}, arch, unit)) == 0)
+    *unit = map_get_number(&catalog->units, (uintptr_t)slice).pointer;
+    if (*unit)
+        return 0;
+    r = catalog_objects(catalog, &(Files){&file, 1}, arch, unit);
+    if (r == 0)
         map_at_number(catalog->arena, &catalog->units, (uintptr_t)slice)->pointer = *unit;
     return r;
 }
 
+/* Copies of one library are common in an app. Their size finds them, which spares hashing every image here. */
 uint32_t catalog_place(Catalog *catalog, Unit *unit)
 {
-    if (!unit->number) {
-        Bytes encoded = unit->description.encoded;
-        MapValue *number = map_at_number(catalog->arena, &catalog->numbers, encoded.size);
-        if (!number->number ||
-            memcmp(catalog->pack->images.items[number->number - 1].data, encoded.data, encoded.size) != 0) {
-            VEC_PUSH(catalog->arena, &catalog->pack->images, encoded);
-            number->number = catalog->pack->images.count;
-        }
-        unit->number = (uint32_t)number->number;
+    if (unit->number)
+        return unit->number - 1;
+    Pack *pack = catalog->pack;
+    Bytes encoded = unit->description.encoded;
+    MapValue *latest = map_at_number(catalog->arena, &catalog->numbers, encoded.size);
+    bool is_copy =
+        latest->number && memcmp(pack->images.items[latest->number - 1].data, encoded.data, encoded.size) == 0;
+    if (!is_copy) {
+        VEC_PUSH(catalog->arena, &pack->images, encoded);
+        latest->number = pack->images.count;
     }
+    unit->number = (uint32_t)latest->number;
     return unit->number - 1;
 }
 

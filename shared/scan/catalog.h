@@ -2,7 +2,8 @@
 #pragma once
 
 #include "describe.h"
-#include "scan.h"
+#include "pack.h"
+#include "scan_options.h"
 #include "slices.h"
 
 /* An image, and where it lies. */
@@ -22,18 +23,22 @@ typedef struct {
     Map slices;       /* by File */
     Map units;        /* by Slice */
     Map numbers;      /* of the pack's latest image of each size */
-    Map warnings;
+    Map warnings;     /* those that the pack has already */
+    Map code_of_apps; /* Files by an app's folder; see near_miss.c */
 } Catalog;
 
+/* Fails with ERROR_REFUSED if the file is sound, but is no code. */
 int catalog_slices(Catalog *catalog, File *file, const Slices **slices);
 /* Fails with ERROR_NOT_FOUND if the file is sound but lacks the architecture. */
 int catalog_slice(Catalog *catalog, File *file, const char *arch, const Slice **slice);
+/* The image in one slice of a file. */
 int catalog_unit(Catalog *catalog, File *file, const char *arch, Unit **unit);
 /* One image from object files and static archives. */
 int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit **unit);
 /* Its index in Pack.images, where it is added unless the last one of its size is equal. */
 uint32_t catalog_place(Catalog *catalog, Unit *unit);
 
+/* Adds it to the pack's warnings, once. */
 void catalog_warn(Catalog *catalog, const char *warning);
 /* Turns the error at hand into a warning. */
 void catalog_pass_over(Catalog *catalog);

@@ -31,7 +31,7 @@ static void add_file(MappedImage *image, View file, const char *member, uint32_t
     MachO macho;
     macho_parse(image->arena, file, &macho);
     if (macho.kind == PACK_KIND_SYMBOLS)
-        guard_fail(image->guard, ERROR_REFUSED, "is a dSYM, with only debug symbols; use the binary that it describes");
+        guard_fail(image->guard, ERROR_REFUSED, DSYM_REFUSAL);
 
     bool alone = !image->files.count && !(member_flags & PACK_MEMBER_ARCHIVED);
     if (macho.kind != PACK_KIND_OBJECTS && !alone)

@@ -2,13 +2,13 @@
 #include "files.h"
 
 #include "bounds.h"
+#include "os.h"
 
 #include <assert.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/mman.h>
@@ -239,24 +239,12 @@ static int map_descriptor(int fd, const char *name, Bytes *content, Error *error
     return cannot_read(name, error);
 }
 
-/* Whoever made the pipe may have made it non-blocking, as Node does. */
-static ssize_t read_waiting(int fd, void *buffer, size_t size)
-{
-    for (;;) {
-        ssize_t count = read(fd, buffer, size);
-        if (count >= 0 || (errno != EAGAIN && errno != EINTR))
-            return count;
-        if (poll(&(struct pollfd){fd, POLLIN}, 1, -1) < 0 && errno != EINTR)
-            return -1;
-    }
-}
-
 static int read_pipe(Arena *arena, int fd, const char *name, Bytes *content, Error *error)
 {
     TextBuilder bytes = {0};
     char block[64 * KIB];
     for (;;) {
-        ssize_t size = read_waiting(fd, block, sizeof block);
+        ssize_t size = os_read(fd, block, sizeof block);
         if (size < 0)
             return cannot_read(name, error);
         if (size == 0)

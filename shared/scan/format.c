@@ -1,3 +1,4 @@
+/* The first bytes of each kind of file that people give by mistake or on purpose, and the advice for each. */
 #include "format.h"
 
 #include "pack.h"
@@ -60,27 +61,40 @@ static const char *const REFUSALS[] = {
 /* A Java class has a fat file's magic, and then a version of 45 or more where that has its count of slices. */
 static bool is_java_class(const uint8_t *head, size_t size)
 {
-    return size >= 8 && head[3] == 0xbe && (head[4] || head[5] || head[6] || head[7] >= 45);
+    enum { FIRST_JAVA_VERSION = 45 };
+    if (size < 8 || head[3] != 0xbe)
+        return false;
+    return head[4] || head[5] || head[6] || head[7] >= FIRST_JAVA_VERSION;
 }
 
 static bool is_json_stub(Bytes head)
 {
     static const char *const KEYS[] = {"\"tapi_tbd_version\"", "\"main_library\""};
     size_t size = head.size < FORMAT_HEAD_BYTES ? head.size : FORMAT_HEAD_BYTES;
-    for (size_t i = 0; *(const char *)head.data == '{' && i < COUNT_OF(KEYS); i++)
+    if (*(const char *)head.data != '{')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(KEYS); i++)
         if (memmem(head.data, size, KEYS[i], strlen(KEYS[i])))
             return true;
     return false;
 }
 
+static bool has_signature(Bytes head, const Signature *signature)
+{
+    return head.size >= signature->offset + signature->size &&
+           memcmp((const char *)head.data + signature->offset, signature->magic, signature->size) == 0;
+}
+
 Format format_of(Bytes head)
 {
-    const uint8_t *bytes = head.data;
     if (!head.size)
         return FORMAT_EMPTY;
-    for (const Signature *known = SIGNATURES; known < SIGNATURES + COUNT_OF(SIGNATURES); known++)
-        if (head.size >= known->offset + known->size && memcmp(bytes + known->offset, known->magic, known->size) == 0)
-            return known->format == FORMAT_FAT && is_java_class(bytes, head.size) ? FORMAT_JAVA_CLASS : known->format;
+    for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++) {
+        if (!has_signature(head, &SIGNATURES[i]))
+            continue;
+        Format format = SIGNATURES[i].format;
+        return format == FORMAT_FAT && is_java_class(head.data, head.size) ? FORMAT_JAVA_CLASS : format;
+    }
     if (pack_has_magic(head))
         return FORMAT_PACK;
     return is_json_stub(head) ? FORMAT_TEXT_STUB : FORMAT_OTHER;
@@ -88,7 +102,7 @@ Format format_of(Bytes head)
 
 const char *format_refusal(Format format)
 {
-    return (size_t)format < COUNT_OF(REFUSALS) && REFUSALS[format]
-               ? REFUSALS[format]
-               : "is not a Mach-O file; use an executable, library, object file, bundle, zip, tar or image pack";
+    if ((size_t)format < COUNT_OF(REFUSALS) && REFUSALS[format])
+        return REFUSALS[format];
+    return "is not a Mach-O file; use an executable, library, object file, bundle, zip, tar or image pack";
 }

@@ -31,6 +31,15 @@ Format format_of(Bytes head);
 /* Why such a file is not code that can be read, and what to use in its place. It goes on from the file's name. */
 const char *format_refusal(Format format);
 
+/* The same for a dSYM, which only its header or its folder's name tells from code. */
+#define DSYM_REFUSAL "is a dSYM, with only debug symbols; use the binary that it describes"
+
+/* What is left where code should be, when a checkout or a copy went wrong. */
+static inline bool format_is_lost_code(Format format)
+{
+    return format == FORMAT_LFS_POINTER || format == FORMAT_EMPTY;
+}
+
 static inline bool format_is_code(Format format)
 {
     return format == FORMAT_MACHO || format == FORMAT_FAT || format == FORMAT_STATIC_ARCHIVE;

@@ -52,8 +52,6 @@ typedef struct {
     PackImage pack;
 } MappedImage;
 
-typedef MappedImage Image; /* its former name, until its last users have changed */
-
 void image_add_region(MappedImage *image, uint64_t address, View content);
 /* Call once, after the last image_add_region(). */
 void image_sort_regions(MappedImage *image);

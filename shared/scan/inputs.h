@@ -8,10 +8,13 @@ typedef struct {
     File *bundle;       /* whose executable it is, or NULL */
     const File *source; /* the path that led to it */
     const Pack *pack;   /* if the file is one */
-    Unit *units;        /* then, for each of its images */
+    Unit *units;        /* for each image of a pack. For a file, its one image, unless it shares an earlier input's */
 } Input;
 
 typedef VEC(Input) Inputs;
+
+/* Of an input that is a pack: the architecture of its first image. */
+const char *input_pack_arch(const Input *input);
 
 /* Adds at least one input, or fails. */
 int inputs_collect(Catalog *catalog, File *source, Inputs *inputs);

@@ -1,3 +1,7 @@
+/*
+ * The section is cut into blocks of 32 bytes. Each block knows the string index of the first name that starts in it,
+ * and has a bit for each start. So the index of any name is that first one plus the count of the bits before it.
+ */
 #include "name_pool.h"
 
 #include "bounds.h"
@@ -12,17 +16,22 @@ typedef struct NameBlock {
 static void add_names(NamePool *pool, MappedImage *image, const Section *section)
 {
     View names = image_view(image, section->address, section->size, "a section");
-    *pool =
-        (NamePool){section->address, names.size, ARENA_ARRAY(image->arena, NameBlock, names.size / BLOCK_BYTES + 1)};
-    for (uint64_t at = 0, length; at < names.size; at += length + 1) {
+    NameBlock *blocks = ARENA_ARRAY(image->arena, NameBlock, names.size / BLOCK_BYTES + 1);
+    *pool = (NamePool){section->address, names.size, blocks};
+
+    uint64_t at = 0;
+    while (at < names.size) {
         const char *name = (const char *)names.data + at;
-        length = strnlen(name, names.size - at);
-        if (!length || length > LIMIT_NAME_BYTES || length == names.size - at)
-            continue;
-        NameBlock *block = &pool->blocks[at / BLOCK_BYTES];
-        PackString string = pack_add_string(image->arena, &image->pack, name);
-        block->first = block->starts ? block->first : string;
-        block->starts |= 1U << at % BLOCK_BYTES;
+        uint64_t length = strnlen(name, names.size - at);
+        bool ends_in_section = length < names.size - at;
+        if (length && length <= LIMIT_NAME_BYTES && ends_in_section) {
+            NameBlock *block = &blocks[at / BLOCK_BYTES];
+            PackString string = pack_add_string(image->arena, &image->pack, name);
+            if (!block->starts)
+                block->first = string;
+            block->starts |= 1U << (at % BLOCK_BYTES);
+        }
+        at += length + 1;
     }
 }
 
@@ -41,6 +50,8 @@ PackString name_pool_find(const NamePool *pool, uint64_t address)
     if (at >= pool->size)
         return 0;
     const NameBlock *block = &pool->blocks[at / BLOCK_BYTES];
-    uint32_t bit = 1U << at % BLOCK_BYTES;
-    return block->starts & bit ? block->first + (PackString)__builtin_popcount(block->starts & (bit - 1)) : 0;
+    uint32_t bit = 1U << (at % BLOCK_BYTES);
+    if (!(block->starts & bit))
+        return 0;
+    return block->first + (PackString)__builtin_popcount(block->starts & (bit - 1));
 }

@@ -1,23 +1,32 @@
+/* Walks the links of one process in dyld's order, and gives each placement the record of its search. */
 #include "process.h"
 
 #include "bundle.h"
+#include "near_miss.h"
 
-#include <strings.h>
+#include <assert.h>
 
-/* The images that led dyld to this one, nearest first. It searches the run paths of them all. */
-typedef struct Chain {
-    const Unit *unit;
-    const struct Chain *parent;
-} Chain;
+typedef struct {
+    Process *process;
+    Arena *arena;
+    Dyld dyld;
+    Map loaded; /* Units by install name, as the walk reaches them */
+    Map walked; /* Walked by key */
+} Walk;
+
+static void keep_first(Arena *arena, Map *map, const char *name, Unit *unit)
+{
+    MapValue *first = map_at(arena, map, name);
+    if (!first->pointer)
+        first->pointer = unit;
+}
 
 void given_names_add(Arena *arena, GivenNames *given, Unit *unit)
 {
     if (unit->description.kind != PACK_KIND_DYLIB)
         return;
-    MapValue *first = map_at(arena, &given->by_install_name, unit->description.install_name);
-    first->pointer = first->pointer ? first->pointer : unit;
-    first = map_at(arena, &given->by_leaf, text_leaf(unit->key));
-    first->pointer = first->pointer ? first->pointer : unit;
+    keep_first(arena, &given->by_install_name, unit->description.install_name, unit);
+    keep_first(arena, &given->by_leaf, text_leaf(unit->key), unit);
 }
 
 bool process_has(const Process *process, const char *key)
@@ -25,16 +34,23 @@ bool process_has(const Process *process, const char *key)
     return map_get(&process->indexes, key).number;
 }
 
+static PackPlacement *placement_of(const Process *process, const char *key)
+{
+    uint64_t number = map_get(&process->indexes, key).number;
+    assert(number > 0);
+    return &process->placed.placements.items[number - 1];
+}
+
 PackPlacement *process_place(Process *process, Unit *unit, const char *key, PackRole role)
 {
     Catalog *catalog = process->catalog;
-    MapValue *index = map_at(catalog->arena, &process->indexes, key);
-    if (!index->number) {
+    if (!process_has(process, key)) {
         VEC_PUSH(catalog->arena, &process->placed.placements, {key, role, catalog_place(catalog, unit)});
-        index->number = process->placed.placements.count;
+        map_at(catalog->arena, &process->indexes, key)->number = process->placed.placements.count;
     }
-    PackPlacement *placement = &process->placed.placements.items[index->number - 1];
-    placement->role = role < placement->role ? role : placement->role;
+    PackPlacement *placement = placement_of(process, key);
+    if (role < placement->role)
+        placement->role = role;
     if (role == PACK_ROLE_GIVEN && unit->description.kind == PACK_KIND_EXECUTABLE && !process->executable)
         process->executable = unit;
     return placement;
@@ -46,131 +62,6 @@ void process_give(Process *process, Unit *unit)
     VEC_PUSH(process->catalog->arena, &process->roots, unit);
 }
 
-static const char *after(const char *path, const char *variable)
-{
-    size_t length = strlen(variable);
-    return strncmp(path, variable, length) == 0 && (!path[length] || path[length] == '/')
-               ? path + length + strspn(path + length, "/")
-               : NULL;
-}
-
-/* Kit.framework/Versions/A/Kit, or libKit.dylib: the part of a library's path that goes wherever it goes. */
-static const char *portable_name(const char *path)
-{
-    const char *name = text_leaf(path);
-    for (const char *at = path; (at = strstr(at, ".framework/")); at++)
-        for (name = at; name > path && name[-1] != '/';)
-            name--;
-    return name;
-}
-
-/* A framework's library is found even where the links of the versioned layout are gone. */
-static File *find_library_file(Arena *arena, File *folder, const char *path)
-{
-    File *file = file_find(arena, folder, path);
-    const char *name = portable_name(path), *end = strchr(name, '/');
-    if (!file && end && (folder = file_find(arena, folder, arena_copy(arena, path, (size_t)(end - path)))) &&
-        (file = bundle_executable(arena, folder)) && !text_equal(file->name, text_leaf(path)))
-        return NULL;
-    return file && file->type == FILE_REGULAR ? file : NULL;
-}
-
-/*
- * A Mac's disk ignores Unicode form, which archivers change freely, and on macOS it ignores case too. So a file whose
- * name may differ only in that way will do, if it calls itself by the name that is wanted.
- */
-static File *find_respelled(Process *process, const Unit *linker, File *folder, const char *path)
-{
-    Arena *arena = process->catalog->arena;
-    const char *name = portable_name(path);
-    bool ignores_case = text_equal(linker->description.platform, "macos"), ascii = text_is_ascii(name);
-    Error ignored;
-    folder = ignores_case || !ascii ? file_find(arena, folder, arena_copy(arena, path, (size_t)(name - path))) : NULL;
-    if (!folder || folder->type != FILE_FOLDER || file_list(arena, folder, &ignored) < 0)
-        return NULL;
-    VEC_EACH (child, &folder->children) {
-        if (ascii ? strncasecmp((*child)->name, name, strcspn(name, "/")) != 0 : text_is_ascii((*child)->name))
-            continue;
-        File *file = file_find(arena, folder, (*child)->name);
-        Unit *unit;
-        if (file && file->type == FILE_FOLDER)
-            file = bundle_executable(arena, file);
-        if (file && format_is_code(file_format(file)) &&
-            catalog_unit(process->catalog, file, process->arch, &unit) == 0 &&
-            text_equal(portable_name(unit->description.install_name), name))
-            return file;
-    }
-    return NULL;
-}
-
-/* dyld takes a relative path from the working folder, which no file records; the loader's folder stands in. */
-static File *expand(Process *process, const Chain *chain, const char *path)
-{
-    const char *rest;
-    if ((rest = after(path, "@executable_path"))) {
-        while (chain->parent)
-            chain = chain->parent;
-        if (chain->unit->description.kind != PACK_KIND_EXECUTABLE)
-            return NULL;
-    } else if (!(rest = after(path, "@loader_path"))) {
-        rest = path;
-    }
-    if (pack_is_system_library(path))
-        return NULL;
-    File *folder = chain->unit->file->parent, *file = find_library_file(process->catalog->arena, folder, rest);
-    return file ? file : find_respelled(process, chain->unit, folder, rest);
-}
-
-/* As in dyld, a file that is no library of this architecture does not end the search. One that is damaged does. */
-static int try_file(Process *process, File *file, Unit **found)
-{
-    Catalog *catalog = process->catalog;
-    const Slice *slice;
-    if (!file)
-        return 0;
-    int r = catalog_slice(catalog, file, process->arch, &slice);
-    if (r == 0 && slice->kind == PACK_KIND_DYLIB)
-        return catalog_unit(catalog, file, process->arch, found);
-    if (r == 0)
-        r = error_set(catalog->error, ERROR_NOT_FOUND, "%s is linked as a dynamic library, but is none",
-                      file_shown(catalog->arena, file));
-    if (r != -ERROR_NOT_FOUND &&
-        !(r == -ERROR_REFUSED && file_format(file) != FORMAT_LFS_POINTER && file_format(file) != FORMAT_EMPTY))
-        return r;
-    catalog_pass_over(catalog);
-    return 0;
-}
-
-static int search_as_dyld(Process *process, const Chain *chain, const char *name, Unit **found)
-{
-    Arena *arena = process->catalog->arena;
-    const char *rest = after(name, "@rpath");
-    if (!rest)
-        return try_file(process, expand(process, chain, name), found);
-    *found = map_get(&process->loaded, name).pointer;
-    int r = 0;
-    for (; chain; chain = chain->parent)
-        VEC_EACH (path, &chain->unit->description.run_paths)
-            if (r == 0 && !*found)
-                r = try_file(process, expand(process, chain, arena_printf(arena, "%s/%s", *path, rest)), found);
-    return r;
-}
-
-/* With no executable to give run paths, assume what an app would do: it keeps its libraries together. */
-static int search_beside(Process *process, const Chain *chain, const char *name, Unit **found)
-{
-    Arena *arena = process->catalog->arena;
-    int r = 0;
-    for (name = portable_name(name); r == 0 && !*found && chain; chain = chain->parent) {
-        const File *file = chain->unit->file, *framework = bundle_framework_of(file);
-        File *beside = find_library_file(arena, (framework ? framework : file)->parent, name);
-        r = try_file(process,
-                     beside ? beside : find_library_file(arena, file_find(arena, file->parent, "Frameworks"), name),
-                     found);
-    }
-    return r;
-}
-
 static Unit *find_given(const Process *process, const char *name)
 {
     Unit *unit = map_get(&process->given->by_install_name, name).pointer;
@@ -179,55 +70,104 @@ static Unit *find_given(const Process *process, const char *name)
     return unit && pack_arch_compatible(unit->description.arch, process->arch) ? unit : NULL;
 }
 
-/* `*key` stays empty for a given image that only its name matches: that choice is the loader's. */
-static int find_library(Process *process, const Chain *chain, const char *name, Unit **found, const char **key)
+/* `*by_name` is set for a given image that only its name matches. Which one of that name it is, the loader decides. */
+static int find_library(Walk *walk, const Chain *chain, LinkResult *link, bool *by_name)
 {
-    bool follow = !process->catalog->options->no_deps && !pack_is_system_library(name);
-    int r = follow ? search_as_dyld(process, chain, name, found) : 0;
-    *key = "";
-    if (r < 0 || (!*found && (*found = find_given(process, name))))
-        return r;
-    if (!*found && follow && !process->executable)
-        r = search_beside(process, chain, name, found);
-    if (r == 0 && *found)
-        *key = (*found)->key;
-    return r;
+    const Process *process = walk->process;
+    bool searches = !process->catalog->options->no_deps;
+    *by_name = false;
+    if (link->flags & PACK_LIBRARY_LAZY)
+        return 0;
+    if (searches) {
+        link->found = map_get(&walk->loaded, link->name).pointer;
+        int r = link->found ? 0 : dyld_search(&walk->dyld, chain, link);
+        if (r < 0 || link->found)
+            return r;
+    }
+
+    Unit *given = find_given(process, link->name);
+    if (given) {
+        *link = (LinkResult){link->name, link->flags, given};
+        *by_name = true;
+        return 0;
+    }
+    if (!link_is_missing(link->outcome))
+        return 0;
+    if (!process->executable)
+        return dyld_search_beside(&walk->dyld, chain, link);
+    if (link->outcome == LINK_ABSENT)
+        near_miss_explain(&walk->dyld, chain, link);
+    return 0;
 }
 
-/* In dyld's order, which decides whose run paths a library inherits: all of an image's own, then each of theirs. */
-static int visit(Process *process, Unit *unit, const Chain *parent)
+/* From now on its install name satisfies any load command, whatever that one's run paths are. */
+static void load(Walk *walk, Unit *library)
 {
-    Arena *arena = process->catalog->arena;
+    process_place(walk->process, library, library->key, PACK_ROLE_DEPENDENCY);
+    if (library->description.install_name[0])
+        keep_first(walk->arena, &walk->loaded, library->description.install_name, library);
+}
+
+/* dyld finds all of an image's libraries, and then each of theirs. That decides whose run paths a library inherits. */
+static int visit(Walk *walk, Unit *unit, const Chain *parent)
+{
+    Arena *arena = walk->arena;
+    if (map_get(&walk->walked, unit->key).pointer)
+        return 0;
+    Walked *walked = ARENA_NEW(arena, Walked);
+    walked->unit = unit;
+    map_at(arena, &walk->walked, unit->key)->pointer = walked;
+    VEC_PUSH(arena, &walk->process->walked, walked);
+
     Chain chain = {unit, parent};
     PackTexts resolved = {0};
-    Units libraries = {0};
-    if (!map_add(arena, &process->visited, unit->key))
-        return 0;
-    VEC_EACH (link, &unit->description.libraries) {
-        Unit *library = NULL;
-        const char *key;
-        int r = find_library(process, &chain, link->name, &library, &key);
+    VEC_EACH (library, &unit->description.libraries) {
+        LinkResult link = {library->name, library->flags};
+        bool by_name;
+        int r = find_library(walk, &chain, &link, &by_name);
         if (r < 0)
             return r;
-        VEC_PUSH(arena, &resolved, key);
-        if (!library)
-            continue;
-        process_place(process, library, library->key, PACK_ROLE_DEPENDENCY);
-        MapValue *first = map_at(arena, &process->loaded, library->description.install_name);
-        first->pointer = first->pointer ? first->pointer : library;
-        VEC_PUSH(arena, &libraries, library);
-        VEC_PUSH(arena, &process->libraries, library);
+        VEC_PUSH(arena, &walked->links, link);
+        VEC_PUSH(arena, &resolved, link.found && !by_name ? link.found->key : "");
+        if (link.found)
+            load(walk, link.found);
     }
     while (resolved.count && !resolved.items[resolved.count - 1][0])
         resolved.count--;
-    process_place(process, unit, unit->key, PACK_ROLE_DEPENDENCY)->resolved = resolved;
-    int r = 0;
-    for (uint32_t i = 0; r == 0 && i < libraries.count; i++)
-        r = visit(process, libraries.items[i], &chain);
+    placement_of(walk->process, unit->key)->resolved = resolved;
+
+    VEC_EACH (link, &walked->links) {
+        int r = link->found ? visit(walk, link->found, &chain) : 0;
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+/* The inserted libraries are loaded before the executable's own, but their libraries are loaded after. */
+static int visit_executable(Walk *walk, Unit *executable)
+{
+    Process *process = walk->process;
+    Chain chain = {executable};
+    VEC_EACH (path, &walk->dyld.environment.insert_libraries) {
+        LinkResult link = {*path};
+        bool by_name;
+        int r = find_library(walk, &chain, &link, &by_name);
+        if (r < 0)
+            return r;
+        VEC_PUSH(walk->arena, &process->inserted, link);
+        if (link.found)
+            load(walk, link.found);
+    }
+
+    int r = visit(walk, executable, NULL);
+    VEC_EACH (link, &process->inserted)
+        if (r == 0 && link->found)
+            r = visit(walk, link->found, &chain);
     return r;
 }
 
-/* A plug-in that is given alone still inherits the run paths of the app that it lies in. */
+/* Whose run paths a given image inherits. A plug-in that is given alone has those of the app that it lies in. */
 static const Unit *host_of(Process *process, const Unit *unit)
 {
     Catalog *catalog = process->catalog;
@@ -238,29 +178,142 @@ static const Unit *host_of(Process *process, const Unit *unit)
     for (File *folder = unit->file->parent; folder; folder = folder->parent) {
         File *file = bundle_is_named(folder) ? bundle_executable(catalog->arena, folder) : NULL;
         Unit *host;
-        if (file && catalog_unit(catalog, file, process->arch, &host) == 0 &&
-            host->description.kind == PACK_KIND_EXECUTABLE)
+        if (!file || catalog_unit(catalog, file, process->arch, &host) < 0)
+            continue;
+        if (host->description.kind == PACK_KIND_EXECUTABLE)
             return host;
     }
     return NULL;
 }
 
-int process_follow_libraries(Process *process)
+static int visit_given(Walk *walk, Unit *unit)
 {
-    Arena *arena = process->catalog->arena;
+    Chain host = {host_of(walk->process, unit)};
+    return visit(walk, unit, host.unit ? &host : NULL);
+}
+
+/* The executable, then what no other given image links, then the rest: so run paths are handed down. */
+static int visit_roots(Walk *walk)
+{
+    const Process *process = walk->process;
     Map linked = {0};
+    VEC_EACH (root, &process->roots)
+        VEC_EACH (library, &(*root)->description.libraries)
+            map_add(walk->arena, &linked, text_leaf(library->name));
+
     int r = 0;
     VEC_EACH (root, &process->roots)
-        VEC_EACH (link, &(*root)->description.libraries)
-            map_add(arena, &linked, text_leaf(link->name));
-    /* The executable, then what no other given image links, then the rest: so run paths are handed down. */
-    for (int round = 0; round < 3; round++)
-        VEC_EACH (root, &process->roots) {
-            bool is_linked = map_get(&linked, text_leaf((*root)->key)).number;
-            if (r < 0 || round != (*root == process->executable ? 0 : 1 + is_linked))
-                continue;
-            Chain host = {round ? host_of(process, *root) : NULL};
-            r = visit(process, *root, host.unit ? &host : NULL);
-        }
+        if (r == 0 && *root == process->executable)
+            r = visit_executable(walk, *root);
+    VEC_EACH (root, &process->roots)
+        if (r == 0 && !map_get(&linked, text_leaf((*root)->key)).number)
+            r = visit_given(walk, *root);
+    VEC_EACH (root, &process->roots)
+        if (r == 0)
+            r = visit_given(walk, *root);
     return r;
+}
+
+static Walked *walked_of(const Walk *walk, const Unit *unit)
+{
+    Walked *walked = map_get(&walk->walked, unit->key).pointer;
+    assert(walked);
+    return walked;
+}
+
+static void mark_running(const Walk *walk, const Unit *unit)
+{
+    Walked *walked = walked_of(walk, unit);
+    if (walked->runs)
+        return;
+    walked->runs = true;
+    VEC_EACH (link, &walked->links)
+        if (link->found && !(link->flags & PACK_LIBRARY_DELAY_INIT))
+            mark_running(walk, link->found);
+}
+
+/* The runtime is not told of an image that only delay-init links reach, so to the loader that one is not linked. */
+static void set_delayed_aside(const Walk *walk)
+{
+    const Process *process = walk->process;
+    VEC_EACH (walked, &process->walked)
+        if (placement_of(process, (*walked)->unit->key)->role == PACK_ROLE_GIVEN)
+            mark_running(walk, (*walked)->unit);
+    VEC_EACH (link, &process->inserted)
+        if (link->found)
+            mark_running(walk, link->found);
+
+    VEC_EACH (walked, &process->walked) {
+        if (!(*walked)->runs)
+            placement_of(process, (*walked)->unit->key)->role = PACK_ROLE_UNLINKED;
+        VEC_EACH (link, &(*walked)->links)
+            if (link->found && !walked_of(walk, link->found)->runs)
+                link->outcome = LINK_DELAYED;
+    }
+}
+
+/* A path inside the app is short, and the same wherever the app lies. */
+static const char *path_for_people(Arena *arena, const File *file)
+{
+    const File *app = bundle_outermost(file);
+    return app ? file_path_from(arena, app, file) : file_shown(arena, file);
+}
+
+SearchedLink process_record_link(Arena *arena, SearchRecord *record, const LinkResult *link)
+{
+    PackStrings *strings = &record->strings;
+    return (SearchedLink){
+        .outcome = link->outcome,
+        .name = pack_strings_intern(arena, strings, link->name),
+        .key = pack_strings_intern(arena, strings, link->found ? link->found->key : NULL),
+        .file = pack_strings_intern(arena, strings, link->file ? path_for_people(arena, link->file) : NULL),
+        .detail = pack_strings_intern(arena, strings, link->detail),
+    };
+}
+
+static Bytes encode_record(const Walk *walk, const Walked *walked)
+{
+    const Process *process = walk->process;
+    Arena *arena = walk->arena;
+    SearchRecord record = {0};
+    uint32_t flags = walked->runs ? 0 : SEARCH_DELAYED;
+    if (process->executable)
+        flags |= SEARCH_IN_LAUNCH;
+    VEC_PUSH(arena, &record.flags, flags);
+
+    uint32_t count = walked->links.count;
+    while (count && walked->links.items[count - 1].outcome == LINK_PLAIN)
+        count--;
+    for (uint32_t i = 0; i < count; i++) {
+        const LinkResult *link = &walked->links.items[i];
+        SearchedLink stored = {LINK_PLAIN};
+        if (link->outcome != LINK_PLAIN)
+            stored = process_record_link(arena, &record, link);
+        VEC_PUSH(arena, &record.links, stored);
+    }
+    if (walked->unit == process->executable)
+        VEC_EACH (link, &process->inserted)
+            VEC_PUSH(arena, &record.inserted, process_record_link(arena, &record, link));
+    return fact_encode(arena, &FACT_SEARCH_RECORD, &record).encoded;
+}
+
+int process_follow_libraries(Process *process)
+{
+    Catalog *catalog = process->catalog;
+    const Unit *executable = process->executable;
+    Walk walk = {process, catalog->arena, {catalog, process->arch, executable}};
+    if (executable && executable->file && !catalog->options->no_deps) {
+        walk.dyld.environment = dyld_read_environment(catalog->arena, &executable->description);
+        /* Of a fat library that has both, it needs this slice and not arm64. */
+        if (text_equal(executable->description.arch, "arm64e"))
+            walk.dyld.arch = "arm64e";
+    }
+    int r = visit_roots(&walk);
+    if (r < 0 || catalog->options->no_deps)
+        return r;
+
+    set_delayed_aside(&walk);
+    VEC_EACH (walked, &process->walked)
+        placement_of(process, (*walked)->unit->key)->search = encode_record(&walk, *walked);
+    return 0;
 }

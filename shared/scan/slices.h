@@ -16,6 +16,8 @@ typedef VEC(Slice) Slices;
 int slices_read(Arena *arena, const char *name, Bytes content, Slices *slices, Error *error);
 /* The slice of this architecture, else one that can share a process with it, else NULL. */
 const Slice *slices_find(const Slices *slices, const char *arch);
+/* For messages: "x86_64, arm64". */
+const char *slices_list_archs(Arena *arena, const Slices *slices);
 
 typedef struct {
     const char *name;

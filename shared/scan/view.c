@@ -1,3 +1,4 @@
+/* The parts of a view that are not inline: failing, strings, and the numbers of variable length. */
 #include "view.h"
 
 #include <inttypes.h>
@@ -59,12 +60,14 @@ uint8_t view_take_u8(View *view)
     return byte;
 }
 
+/* LEB128 has seven bits in each byte, the lowest first. The top bit says that more follow. */
 static uint64_t take_leb(View *view, unsigned *bits)
 {
     uint64_t number = 0;
-    for (*bits = 7; *bits <= 70; *bits += 7) {
+    for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = view_take_u8(view);
-        number |= (uint64_t)(byte & 0x7f) << (*bits - 7);
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        *bits = shift + 7;
         if (byte < 0x80)
             return number;
     }

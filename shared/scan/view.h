@@ -15,6 +15,7 @@ typedef struct Guard {
     jmp_buf unwind;
 } Guard;
 
+/* Returns 0, or the error with which the work was cut short. */
 int guard_run(Guard *guard, void (*work)(void *context), void *context);
 /* The text goes on from the subject: "is encrypted; ...". ERROR_REFUSED is for a sound file of the wrong kind. */
 __attribute__((format(printf, 3, 4))) _Noreturn void guard_fail(Guard *guard, ErrorCode code, const char *format, ...);
@@ -22,6 +23,7 @@ __attribute__((format(printf, 3, 4))) _Noreturn void guard_fail(Guard *guard, Er
 #define guard_damaged(guard, format, ...) \
     guard_fail((guard), ERROR_INPUT, "is damaged: " format "; build or fetch it again", ##__VA_ARGS__)
 
+/* Charge each loop whose length the file decides. A unit is about the cost of reading one byte. */
 static inline void guard_spend(Guard *guard, uint64_t work)
 {
     if (work > guard->budget)
@@ -29,6 +31,8 @@ static inline void guard_spend(Guard *guard, uint64_t work)
     guard->budget -= work;
 }
 
+/* Some bytes, and the guard to unwind to. A `what` that a function takes names the part that is read; it may be NULL.
+ */
 typedef struct {
     const uint8_t *data;
     uint64_t size;

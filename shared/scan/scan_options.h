@@ -1,0 +1,17 @@
+/* What one run of the scanner is asked to read. objcd-scan --help explains each option. */
+#pragma once
+
+#include "files.h"
+
+typedef struct {
+    const char *arch, *world_arch, *platform; /* each may be NULL */
+    bool no_deps, every_process;
+    bool refs;     /* also read what the code refers to, and the names in strings and resources */
+    bool no_names; /* with `refs`: leave those names out, which only `unused` needs */
+    Files inputs, search, dsyms, link_maps;
+} ScanOptions;
+
+static inline bool scan_wants_names(const ScanOptions *options)
+{
+    return options->refs && !options->no_names;
+}
