@@ -1,7 +1,6 @@
 /* dyld's look-up of libraries and symbols, over a snapshot and its images' facts. */
 #include "linked_symbols.h"
 
-#include "pack_image.h"
 #include "swift_names.h"
 
 #include <assert.h>
@@ -18,6 +17,17 @@ const SearchRecord *image_search_record(Query *query, const Snapshot *world, con
     return query_read_fact(query, world, image, &FACT_SEARCH_RECORD, &record) < 0 ? NULL : record;
 }
 
+int image_launch_notes(Query *query, const Snapshot *world, const Image *image, const LaunchNotes **notes)
+{
+    static const LaunchNotes NONE;
+    const void *holder = &NONE;
+    int r = 0;
+    if (image_has_fact(world, image, &FACT_LAUNCH_NOTES))
+        r = query_read_fact(query, world, image, &FACT_LAUNCH_NOTES, &holder);
+    *notes = holder;
+    return r;
+}
+
 bool image_is_bound(Query *query, const Snapshot *world, const Image *image)
 {
     if (!(image->flags & IMAGE_UNLINKED))
@@ -27,7 +37,7 @@ bool image_is_bound(Query *query, const Snapshot *world, const Image *image)
 
 bool library_is_required(const Library *library)
 {
-    return !(library->flags & (PACK_LIBRARY_WEAK | PACK_LIBRARY_LAZY));
+    return !(library->flags & (LIBRARY_WEAK | LIBRARY_LAZY));
 }
 
 static const Image *image_with_key(const Snapshot *world, const char *key)
@@ -42,7 +52,7 @@ const Image *image_library(Query *query, const Snapshot *world, const Image *ima
 {
     assert(index < image->libraries.count);
     const Library *library = ITEMS(Library, world, image->libraries) + index;
-    if (library->image || library->flags & LIBRARY_SYSTEM)
+    if (library->image || !(library->flags & LIBRARY_DORMANT))
         return MAYBE(Image, world, library->image);
 
     /* The loader links nothing to an image that the runtime is not told of. */

@@ -8,10 +8,19 @@
 
 #include "facts.h"
 #include "linkage.h"
+#include "pack_image.h"
 #include "search_record.h"
+
+static inline bool image_is_of_kind(const Snapshot *world, const Image *image, PackKind kind)
+{
+    return text_equal(text_at(world, image->kind), pack_kind_name(kind));
+}
 
 /* How the search for an image's libraries went. NULL if there was none, or an older release made it. */
 const SearchRecord *image_search_record(Query *query, const Snapshot *world, const Image *image);
+
+/* The notes are empty if the image has none. */
+int image_launch_notes(Query *query, const Snapshot *world, const Image *image, const LaunchNotes **notes);
 
 /* Whether dyld loads and binds it: it is linked in the world, or delay-init links reach it. */
 bool image_is_bound(Query *query, const Snapshot *world, const Image *image);

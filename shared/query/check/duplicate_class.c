@@ -1,46 +1,95 @@
 /* The rule duplicate-class: several classes have one name, and only the first that is read keeps it. */
 #include "finding.h"
+#include "linked_symbols.h"
 #include "resolution.h"
 #include "survey.h"
 
-static const char *class_place(const Snapshot *world, const Class *cls)
+static Party party_of_class(const Snapshot *world, const Class *cls)
 {
-    return text_at(world, cls->source) ?: class_image_label(world, cls);
+    return (Party){cls->image, text_at(world, cls->source)};
 }
 
-static void check_duplicates(const Inspection *inspection, const Class *holder)
+/* A class that was made at run time has no image. */
+static const char *class_place(Arena *arena, const Snapshot *world, const Class *cls)
+{
+    return cls->image ? party_name(arena, world, party_of_class(world, cls)) : class_image_label(world, cls);
+}
+
+static const char *why_it_is_first(Arena *arena, const Snapshot *world, const Class *holder, const Class *loser)
+{
+    if (!holder->image)
+        return "it was made before the image was registered";
+    if (holder->image == loser->image)
+        return "it comes first by link order";
+    return image_why_later(arena, world, loser->image, holder->image);
+}
+
+static const char *cause_of(Arena *arena, const Snapshot *world, Parties parties)
+{
+    const char *places = parties_places(arena, world, parties);
+    bool one_place = text_equal(places, parties_places(arena, world, (Parties){parties.items, 1}));
+    return arena_printf(arena, "classes are %s %s", one_place ? "defined more than once in" : "in", places);
+}
+
+static void report_copies(const Inspection *inspection, const Class *holder, const RefList *copies)
 {
     const Snapshot *world = inspection->world;
     Arena *arena = inspection->query->per_item;
-    RefList copies = class_copies(arena, world, holder);
-    if (copies.count < 2)
-        return;
     TextBuilder places = {0};
+    for (uint32_t i = 0; i < copies->count; i++)
+        series_add(arena, &places, i, copies->count, class_place(arena, world, AT(Class, world, copies->items[i])));
+
+    /* The finding is reported at a copy that loses, so the parties run backwards. */
     Parties parties = {0};
-    for (uint32_t i = 0; i < copies.count; i++) {
-        const Class *copy = AT(Class, world, copies.items[i]);
-        series_add(arena, &places, i, copies.count, class_place(world, copy));
-        /* The finding is reported at a copy that loses. */
-        const Class *party = AT(Class, world, copies.items[copies.count - 1 - i]);
-        if (party->image)
-            VEC_PUSH(arena, &parties, {party->image, text_at(world, party->source)});
+    for (uint32_t i = copies->count; i-- > 0;) {
+        const Class *copy = AT(Class, world, copies->items[i]);
+        if (copy->image)
+            VEC_PUSH(arena, &parties, party_of_class(world, copy));
     }
-    Ref loser = AT(Class, world, copies.items[1])->image;
-    const char *order = !holder->image           ? "it was made before the image was registered"
-                        : holder->image == loser ? "it comes first by link order"
-                                                 : image_why_later(arena, world, loser, holder->image);
+
     const char *name = class_stored_name(world, holder);
-    finding_report(inspection, &(Finding){&RULE_DUPLICATE_CLASS, LEVEL_OF_RULE, name, parties,
-                                          arena_printf(arena, "class %s is defined in %s", name, text_of(&places)),
-                                          arena_printf(arena, "the one in %s", class_place(world, holder)),
-                                          arena_printf(arena, "the first class read keeps the name, and %s", order),
-                                          "link its code into one image only, or rename one of the classes"});
+    const char *order = why_it_is_first(arena, world, holder, AT(Class, world, copies->items[1]));
+    Finding finding = {
+        .rule = &RULE_DUPLICATE_CLASS,
+        .subject = name,
+        .parties = parties,
+        .message = arena_printf(arena, "class %s is defined in %s", name, text_of(&places)),
+        .winner = arena_printf(arena, "the one in %s", class_place(arena, world, holder)),
+        .why = arena_printf(arena, "the first class read keeps the name, and %s", order),
+        .fix = "link the code into one image only, or rename one of the classes",
+        .cause = parties.count ? cause_of(arena, world, parties) : NULL,
+    };
+    finding_report(inspection, &finding);
+}
+
+/* The runtime says nothing of the duplicates that the executable's __objc_dupclass names. */
+static int list_expected(const Inspection *inspection, Map *expected)
+{
+    if (!inspection->executable)
+        return 0;
+    const LaunchNotes *notes;
+    int r = image_launch_notes(inspection->query, inspection->world, inspection->executable, &notes);
+    if (r < 0)
+        return r;
+    VEC_EACH (name, &notes->expected_duplicates)
+        map_add(inspection->query->arena, expected, pack_strings_at(&notes->strings, *name));
+    return 0;
 }
 
 static int find_duplicates(const Inspection *inspection)
 {
-    VEC_EACH (cls, &inspection->classes) {
-        check_duplicates(inspection, AT(Class, inspection->world, *cls));
+    const Snapshot *world = inspection->world;
+    Map expected = {0};
+    int r = list_expected(inspection, &expected);
+    if (r < 0)
+        return r;
+    VEC_EACH (ref, &inspection->classes) {
+        const Class *cls = AT(Class, world, *ref);
+        if (expected.count && map_get(&expected, class_stored_name(world, cls)).number)
+            continue;
+        RefList copies = class_copies(inspection->query->per_item, world, cls);
+        if (copies.count > 1)
+            report_copies(inspection, cls, &copies);
         arena_reset(inspection->query->per_item);
     }
     return 0;
