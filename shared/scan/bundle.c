@@ -172,7 +172,7 @@ static void list_embedded(Arena *arena, File *folder, const File *executable, Em
                 list_embedded(arena, code_folder(child, inner), inner, list, depth + 1);
         } else if (child->type == FILE_FOLDER && !linked) {
             list_embedded(arena, child, executable, list, depth + 1);
-        } else if (may_be_loose_code(*entry) && format_is_code(file_format(child))) {
+        } else if (may_be_loose_code(*entry) && (format_is_code(file_format(child)) || child->problem)) {
             VEC_PUSH(arena, list, {child});
         }
     }

@@ -311,6 +311,11 @@ Format file_format(File *file)
     return file->format;
 }
 
+const char *file_refusal(File *file)
+{
+    return file->problem ? file->problem : format_refusal(file_format(file));
+}
+
 int file_load(Arena *arena, File *file, Bytes *content, Error *error)
 {
     const char *shown = file_shown(arena, file);
@@ -319,7 +324,7 @@ int file_load(Arena *arena, File *file, Bytes *content, Error *error)
     if (content->data)
         return 0;
     if (!file->on_disk)
-        return error_set(error, ERROR_REFUSED, "%s %s", shown, format_refusal(file->format));
+        return error_set(error, ERROR_REFUSED, "%s %s", shown, file_refusal(file));
     int fd = open(file->key, READ_FLAGS | O_NONBLOCK);
     if (fd < 0)
         return cannot_read(shown, error);

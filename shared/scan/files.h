@@ -26,6 +26,7 @@ typedef struct File {
     Bytes content;          /* null unless it is in memory */
     struct File *container; /* the archive that it is in */
     uint64_t entry;         /* its position there */
+    const char *problem;    /* why an entry of FORMAT_UNREADABLE is so. It goes on from the name */
 } File;
 
 /* The node of "/". */
@@ -51,6 +52,8 @@ bool file_is_litter(const char *name);
 
 /* A file that cannot be read is FORMAT_MACHO: whoever wants code will try, and report why not. */
 Format file_format(File *file);
+/* As format_refusal(), for this file. */
+const char *file_refusal(File *file);
 /* For a file on disk or in memory. Pass the content to file_release(). */
 int file_load(Arena *arena, File *file, Bytes *content, Error *error);
 void file_release(const File *file, Bytes content);

@@ -21,12 +21,6 @@ static const Signature SIGNATURES[] = {
     {FORMAT_FAT, AT(0, "\xca\xfe\xba\xbf")},
     {FORMAT_STATIC_ARCHIVE, AT(0, "!<arch>\n")},
     {FORMAT_THIN_ARCHIVE, AT(0, "!<thin>\n")},
-    {FORMAT_CONTAINER, AT(0, "PK\3\4")},
-    {FORMAT_CONTAINER, AT(0, "PK\5\6")},
-    {FORMAT_CONTAINER, AT(0, "\x1f\x8b")},
-    {FORMAT_CONTAINER, AT(0, "BZh")},
-    {FORMAT_CONTAINER, AT(0, "\3757zXZ")},
-    {FORMAT_CONTAINER, AT(0, "\x28\xb5\x2f\xfd")},
     {FORMAT_CONTAINER, AT(257, "ustar")},
     {FORMAT_BITCODE, AT(0, "BC\xc0\xde")},
     {FORMAT_BITCODE, AT(0, "\xde\xc0\x17\x0b")},
@@ -40,6 +34,19 @@ static const Signature SIGNATURES[] = {
     {FORMAT_OTHER_ARCHIVE, AT(0, "7z\xbc\xaf")},
     {FORMAT_OTHER_ARCHIVE, AT(0, "Rar!")},
     {FORMAT_SCRIPT, AT(0, "#!")},
+};
+
+static const Signature ZIP_SIGNATURES[] = {
+    {FORMAT_CONTAINER, AT(0, "PK\3\4")},
+    {FORMAT_CONTAINER, AT(0, "PK\5\6")},
+};
+
+/* gzip, bzip2, xz and zstd. */
+static const Signature COMPRESSION_SIGNATURES[] = {
+    {FORMAT_CONTAINER, AT(0, "\x1f\x8b")},
+    {FORMAT_CONTAINER, AT(0, "BZh")},
+    {FORMAT_CONTAINER, AT(0, "\3757zXZ")},
+    {FORMAT_CONTAINER, AT(0, "\x28\xb5\x2f\xfd")},
 };
 
 static const char *const REFUSALS[] = {
@@ -79,22 +86,38 @@ static bool is_json_stub(Bytes head)
     return false;
 }
 
-static bool has_signature(Bytes head, const Signature *signature)
+static const Signature *find_signature(Bytes head, const Signature *signatures, size_t count)
 {
-    return head.size >= signature->offset + signature->size &&
-           memcmp((const char *)head.data + signature->offset, signature->magic, signature->size) == 0;
+    for (const Signature *signature = signatures; signature < signatures + count; signature++) {
+        if (head.size < signature->offset + signature->size)
+            continue;
+        if (memcmp((const char *)head.data + signature->offset, signature->magic, signature->size) == 0)
+            return signature;
+    }
+    return NULL;
+}
+
+bool format_is_zip(Bytes head)
+{
+    return find_signature(head, ZIP_SIGNATURES, COUNT_OF(ZIP_SIGNATURES));
+}
+
+bool format_is_compressed(Bytes head)
+{
+    return find_signature(head, COMPRESSION_SIGNATURES, COUNT_OF(COMPRESSION_SIGNATURES));
 }
 
 Format format_of(Bytes head)
 {
     if (!head.size)
         return FORMAT_EMPTY;
-    for (size_t i = 0; i < COUNT_OF(SIGNATURES); i++) {
-        if (!has_signature(head, &SIGNATURES[i]))
-            continue;
-        Format format = SIGNATURES[i].format;
-        return format == FORMAT_FAT && is_java_class(head.data, head.size) ? FORMAT_JAVA_CLASS : format;
-    }
+    if (format_is_zip(head) || format_is_compressed(head))
+        return FORMAT_CONTAINER;
+    const Signature *known = find_signature(head, SIGNATURES, COUNT_OF(SIGNATURES));
+    if (known && known->format == FORMAT_FAT && is_java_class(head.data, head.size))
+        return FORMAT_JAVA_CLASS;
+    if (known)
+        return known->format;
     if (pack_has_magic(head))
         return FORMAT_PACK;
     return is_json_stub(head) ? FORMAT_TEXT_STUB : FORMAT_OTHER;

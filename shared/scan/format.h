@@ -7,7 +7,7 @@ typedef enum {
     FORMAT_MACHO,
     FORMAT_FAT,
     FORMAT_STATIC_ARCHIVE,
-    FORMAT_CONTAINER, /* zip, or tar with or without compression */
+    FORMAT_CONTAINER, /* zip or tar, or anything that is compressed */
     FORMAT_PACK,
     FORMAT_EMPTY,
     FORMAT_BIG_ENDIAN,
@@ -22,12 +22,16 @@ typedef enum {
     FORMAT_INSTALLER,
     FORMAT_OTHER_ARCHIVE,
     FORMAT_SCRIPT,
+    FORMAT_UNREADABLE, /* an entry of an archive, whose first bytes cannot be had */
     FORMAT_OTHER,
 } Format;
 
 enum { FORMAT_HEAD_BYTES = 512 }; /* enough for format_of() */
 
 Format format_of(Bytes head);
+/* These two tell the kinds of FORMAT_CONTAINER apart. One that is neither is a plain tar file. */
+bool format_is_zip(Bytes head);
+bool format_is_compressed(Bytes head);
 /* Why such a file is not code that can be read, and what to use in its place. It goes on from the file's name. */
 const char *format_refusal(Format format);
 
@@ -37,7 +41,7 @@ const char *format_refusal(Format format);
 /* What is left where code should be, when a checkout or a copy went wrong. */
 static inline bool format_is_lost_code(Format format)
 {
-    return format == FORMAT_LFS_POINTER || format == FORMAT_EMPTY;
+    return format == FORMAT_LFS_POINTER || format == FORMAT_EMPTY || format == FORMAT_UNREADABLE;
 }
 
 static inline bool format_is_code(Format format)

@@ -122,8 +122,10 @@ static int collect_loose_file(Collector *collector, File *file)
 
     /* Code that was meant to be there is worth a warning. Code for other systems only explains an empty result. */
     bool lost = is_named_as_code(file) && (format == FORMAT_BITCODE || format_is_lost_code(format));
+    if (format == FORMAT_UNREADABLE && !strchr(file->name, '.'))
+        lost = true;
     if (lost || format == FORMAT_ELF || format == FORMAT_TEXT_STUB || format == FORMAT_WINDOWS)
-        return tolerate(collector, refuse(collector, file, format_refusal(format)), lost);
+        return tolerate(collector, refuse(collector, file, file_refusal(file)), lost);
     return 0;
 }
 

@@ -1,72 +1,73 @@
+/*
+ * Reads an archive once from start to end, and builds a tree of the entries that matter.
+ *
+ * Each entry's first bytes tell what it is. Code and Info.plist files are kept in memory, and an asset is skipped. What
+ * goes wrong with one entry, such as a name or a compression that cannot be read, is an error only if that entry is
+ * needed.
+ */
 #include "unpack.h"
 
 #include "bounds.h"
 #include "code/resources.h"
+#include "libarchive.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* A small block keeps libarchive from inflating much of an asset to show us its first bytes. */
 enum { BLOCK_SIZE = 8 * KIB };
 
-/* libarchive brings in libxml2, ICU and libstdc++, which take longer to load than most binaries take to scan. */
-#define LIBARCHIVE "libarchive.so.13"
-/* clang-format off */
-#define CALLS(X) \
-    X(entry_filetype) X(entry_hardlink) X(entry_pathname) X(entry_size) X(entry_symlink) X(error_string) X(read_data) \
-    X(read_free) X(read_new) X(read_next_header) X(read_open_fd) X(read_open_memory) X(read_support_filter_bzip2) \
-    X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd) X(read_support_format_tar) \
-    X(read_support_format_zip_seekable)
-/* clang-format on */
-#define DECLARE(name) __typeof__(archive_##name) *name; /* NOLINT(*-macro-parentheses) */
-#define LOOK_UP(name) found = found && (lib.name = (__typeof__(lib.name))dlsym(library, "archive_" #name));
+/* A zip file ends with this record, and then a comment whose size is the record's last field. */
+#define ZIP_END_MAGIC "PK\5\6"
+enum { ZIP_END_SIZE = 22, ZIP_MOST_COMMENT = 0xffff };
 
-static struct {
-    CALLS(DECLARE)
-} lib;
-
+/* One reading of an archive. */
 typedef struct {
     Arena *arena;
     Error *error;
     File *container, *top;
     File *wanted; /* if set, the pass only fills in this entry's content */
     bool keeps_resources;
+
     const char *shown;
     struct archive *archive;
     int fd;
-    uint64_t size, entry, nodes, bytes, code_bytes;
+    Bytes mapped;  /* the container's content, if the pass has loaded it */
+    uint64_t size; /* of the container */
+    bool is_zip;
+
+    uint64_t entry;                    /* the position of the one at hand */
+    uint64_t nodes, bytes, held_bytes; /* what has been charged against the limits */
+    bool holds_code;
+    const char *first_problem; /* as File.problem */
 } Pass;
 
-static int load_libarchive(const char *shown, Error *error)
+/* libarchive's last error, up to the end of its first line. */
+static const char *cause_of(const Pass *pass)
 {
-    static bool loaded;
-    if (loaded)
-        return 0;
-    void *library = dlopen(LIBARCHIVE, RTLD_LAZY);
-    bool found = library;
-    CALLS(LOOK_UP)
-    if (!found)
-        return error_set(error, ERROR_SYSTEM, "cannot open %s without libarchive: %s", shown, dlerror());
-    setlocale(LC_CTYPE, "C.UTF-8"); /* the encoding that libarchive gives names in */
-    loaded = true;
-    return 0;
+    const char *cause = libarchive.error_string(pass->archive) ?: "";
+    return arena_copy(pass->arena, cause, strcspn(cause, "\n"));
 }
 
-static int unreadable(const Pass *pass)
+static int damaged(const Pass *pass)
 {
-    const char *cause = lib.error_string(pass->archive);
-    if (cause && strcasestr(cause, "passphrase"))
-        return error_set(pass->error, ERROR_INPUT, "%s is encrypted with a password; unpack it first", pass->shown);
     return error_set(pass->error, ERROR_INPUT,
-                     "%s is truncated or damaged, or is no zip or tar archive (%.*s); copy or download it again",
-                     pass->shown, cause ? (int)strcspn(cause, "\n") : 0, cause ? cause : "");
+                     "%s is truncated or damaged, or is no zip or tar archive (%s); copy or download it again",
+                     pass->shown, cause_of(pass));
+}
+
+/* After ARCHIVE_FAILED, which says that this entry cannot be read but the next one may be. */
+static const char *problem_of_entry(const Pass *pass)
+{
+    const char *cause = cause_of(pass);
+    if (strcasestr(cause, "passphrase") || strcasestr(cause, "encrypt"))
+        return "is encrypted with a password; unpack it first";
+    if (strcasestr(cause, "unsupported"))
+        return arena_printf(pass->arena, "is compressed in a way that cannot be read here (%s); unpack it first",
+                            cause);
+    return arena_printf(pass->arena, "is truncated or damaged (%s); copy or download it again", cause);
 }
 
 static int over_limit(const Pass *pass, uint64_t limit, const char *unit)
@@ -76,63 +77,112 @@ static int over_limit(const Pass *pass, uint64_t limit, const char *unit)
                      unit);
 }
 
-/* Charged from the sizes that the archive declares, so a bomb is refused before it is inflated. */
+/* The limit grows with the archive's size, from `least` up to `most`. */
 static int charge(Pass *pass, uint64_t *used, uint64_t size, uint64_t least, uint64_t most, const char *unit)
 {
     uint64_t limit = pass->size * LIMIT_ARCHIVE_RATIO;
-    limit = limit < least ? least : limit;
-    limit = limit > most ? most : limit;
+    if (limit < least)
+        limit = least;
+    if (limit > most)
+        limit = most;
     if (size > limit - *used)
         return over_limit(pass, limit / MIB, unit);
     *used += size;
     return 0;
 }
 
-static int read_fully(const Pass *pass, char *buffer, uint64_t size)
+/* An entry is charged by the size that it declares, so a bomb is refused before it is inflated. */
+static int charge_held(Pass *pass, uint64_t size)
 {
-    for (la_ssize_t count; size; buffer += count, size -= (uint64_t)count)
-        if ((count = lib.read_data(pass->archive, buffer, size)) <= 0)
-            return unreadable(pass);
-    return 0;
+    return charge(pass, &pass->held_bytes, size, LIMIT_ARCHIVE_FREE_CODE_BYTES, LIMIT_ARCHIVE_CODE_BYTES,
+                  "MiB of unpacked code for an archive of its size, as a zip bomb would be");
 }
 
+/* To skip an entry of a compressed tar file is to inflate it. In a zip file it costs nothing. */
+static int charge_skipped(Pass *pass, uint64_t size)
+{
+    if (pass->is_zip)
+        return 0;
+    return charge(pass, &pass->bytes, size, LIMIT_ARCHIVE_FREE_BYTES, UINT64_MAX,
+                  "MiB unpacked for an archive of its size, as a zip bomb would be");
+}
+
+/* Returns ARCHIVE_OK, or the status of the failure. */
+static int read_fully(const Pass *pass, char *buffer, uint64_t size)
+{
+    while (size) {
+        la_ssize_t count = libarchive.read_data(pass->archive, buffer, size);
+        if (count <= 0)
+            return count < 0 ? (int)count : ARCHIVE_FATAL;
+        buffer += count;
+        size -= (uint64_t)count;
+    }
+    return ARCHIVE_OK;
+}
+
+/* `head` is what has been read of the entry already. */
 static int hold_content(Pass *pass, File *file, Bytes head, uint64_t size)
 {
-    int r = charge(pass, &pass->code_bytes, size, LIMIT_ARCHIVE_FREE_CODE_BYTES, LIMIT_ARCHIVE_CODE_BYTES,
-                   "MiB of unpacked code for an archive of its size, as a zip bomb would be");
+    int r = charge_held(pass, size);
     if (r < 0)
         return r;
     char *content = arena_alloc(pass->arena, size + 1, 1);
     memcpy(content, head.data, head.size);
-    if ((r = read_fully(pass, content + head.size, size - head.size)) < 0)
-        return r;
-    file->content = (Bytes){content, size};
+    if (read_fully(pass, content + head.size, size - head.size) != ARCHIVE_OK)
+        return damaged(pass);
     /* libarchive compares the checksum when it meets the end. */
-    return lib.read_data(pass->archive, content + size, 1) == 0 ? 0 : unreadable(pass);
+    if (libarchive.read_data(pass->archive, content + size, 1) != 0)
+        return damaged(pass);
+    file->content = (Bytes){content, size};
+    return 0;
 }
 
-/* NULL for a path that is of no interest, that leaves the archive, or that goes through a file or link. */
+/* `*node` is NULL for a path that is of no interest, that leaves the archive, or that goes through a file or link. */
 static int make_node(Pass *pass, const char *path, FileType type, File **node)
 {
-    char *names = arena_strdup(pass->arena, path), *rest;
+    *node = NULL;
     File *file = pass->top;
     int depth = 0;
-    *node = NULL;
-    for (const char *name = strtok_r(names, "/", &rest), *next; name; name = next) {
+    char *rest;
+    const char *next = strtok_r(arena_strdup(pass->arena, path), "/", &rest);
+    while (next) {
+        const char *name = next;
         next = strtok_r(NULL, "/", &rest);
         if (file->type != FILE_FOLDER || text_equal(name, "..") || file_is_litter(name))
             return 0;
         if (text_equal(name, "."))
             continue;
-        if (++depth > LIMIT_FOLDER_DEPTH)
+        depth++;
+        if (depth > LIMIT_FOLDER_DEPTH)
             return over_limit(pass, LIMIT_FOLDER_DEPTH, "folders deep");
+
         File *child = map_get(&file->children_by_name, name).pointer;
-        if (!child && ++pass->nodes > LIMIT_ARCHIVE_ENTRIES)
-            return over_limit(pass, LIMIT_ARCHIVE_ENTRIES, "entries");
-        file = child ? child : file_add(pass->arena, file, name, next ? FILE_FOLDER : type);
+        if (!child) {
+            pass->nodes++;
+            if (pass->nodes > LIMIT_ARCHIVE_ENTRIES)
+                return over_limit(pass, LIMIT_ARCHIVE_ENTRIES, "entries");
+            child = file_add(pass->arena, file, name, next ? FILE_FOLDER : type);
+        }
+        file = child;
     }
-    *node = file->type == type ? file : NULL;
+    if (file->type == type)
+        *node = file;
     return 0;
+}
+
+/* A later entry of the same path takes an earlier one's place, as it would on disk. */
+static int make_file(Pass *pass, const char *path, Format format, File **node)
+{
+    int r = make_node(pass, path, FILE_REGULAR, node);
+    File *file = *node;
+    if (file) {
+        file->sniffed = true;
+        file->format = format;
+        file->entry = pass->entry;
+        file->content = (Bytes){0};
+        file->problem = NULL;
+    }
+    return r;
 }
 
 static int add_link(Pass *pass, const char *path, const char *target)
@@ -146,107 +196,217 @@ static int add_link(Pass *pass, const char *path, const char *target)
 
 static int add_hard_link(Pass *pass, const char *path, const char *target)
 {
-    File *original = file_find(pass->arena, pass->top, target + strspn(target, "/")), *file = NULL;
-    int r = original && original->type == FILE_REGULAR ? make_node(pass, path, FILE_REGULAR, &file) : 0;
+    const File *found = file_find(pass->arena, pass->top, target + strspn(target, "/"));
+    if (!found || found->type != FILE_REGULAR)
+        return 0;
+    File original = *found; /* the link may be to its own path */
+    File *file;
+    int r = make_file(pass, path, original.format, &file);
     if (file) {
-        file->sniffed = true;
-        file->format = original->format;
-        file->content = original->content;
-        file->entry = original->entry;
+        file->entry = original.entry;
+        file->content = original.content;
+        file->problem = original.problem;
     }
     return r;
 }
 
+/* Nothing tells whether it is code, so it gets a node that says why it cannot be read, should anyone try. */
+static int add_unreadable(Pass *pass, const char *path)
+{
+    const char *problem = problem_of_entry(pass);
+    if (!pass->first_problem)
+        pass->first_problem = problem;
+    if (!path)
+        return 0;
+    File *file;
+    int r = make_file(pass, path, FORMAT_UNREADABLE, &file);
+    if (file)
+        file->problem = problem;
+    return r;
+}
+
+static bool is_needed_resource(const Pass *pass, const char *path, uint64_t size)
+{
+    if (text_equal(text_leaf(path), "Info.plist") && size <= LIMIT_PLIST_BYTES)
+        return true;
+    return pass->keeps_resources && resource_may_name_code(path);
+}
+
+/* `path` is NULL if the entry's name is not the UTF-8 that the archive says it is. */
 static int add_file(Pass *pass, const char *path, uint64_t size)
 {
-    char head[FORMAT_HEAD_BYTES];
-    Bytes start = {head, size < sizeof head ? size : sizeof head};
-    int r = read_fully(pass, head, start.size);
-    if (r < 0)
+    char first_bytes[FORMAT_HEAD_BYTES];
+    Bytes head = {first_bytes, size < sizeof first_bytes ? size : sizeof first_bytes};
+    int status = read_fully(pass, first_bytes, head.size);
+    if (status == ARCHIVE_FAILED)
+        return add_unreadable(pass, path);
+    if (status != ARCHIVE_OK)
+        return damaged(pass);
+
+    Format format = format_of(head);
+    if (!path && format_is_code(format))
+        return error_set(pass->error, ERROR_INPUT,
+                         "%s holds code under a name that is not valid UTF-8; unpack it first", pass->shown);
+    bool resource = path && is_needed_resource(pass, path, size);
+    if (!path || (format == FORMAT_OTHER && !resource))
+        return 0;
+
+    File *file;
+    int r = make_file(pass, path, format, &file);
+    if (!file)
         return r;
-    Format format = format_of(start);
-    bool plist = text_equal(text_leaf(path), "Info.plist") && size <= LIMIT_PLIST_BYTES;
-    plist = plist || (pass->keeps_resources && resource_may_name_code(path));
-    File *file = NULL;
-    if ((format == FORMAT_OTHER && !plist) || (r = make_node(pass, path, FILE_REGULAR, &file)) < 0 || !file)
-        return r;
-    file->sniffed = true;
-    file->format = format;
-    file->entry = pass->entry;
-    file->content = (Bytes){0};
-    return plist || (format_is_code(format) && !strcasestr(path, ".dSYM/")) ? hold_content(pass, file, start, size) : 0;
+    pass->holds_code |= format_is_code(format) || format == FORMAT_CONTAINER;
+    bool loadable = format_is_code(format) && !strcasestr(path, ".dSYM/");
+    return loadable || resource ? hold_content(pass, file, head, size) : 0;
+}
+
+/* What gzip or its kin made of one file that is no tar archive. It does not say how large that is. */
+static int add_only_file(Pass *pass)
+{
+    TextBuilder content = {0};
+    char block[64 * KIB];
+    for (;;) {
+        la_ssize_t count = libarchive.read_data(pass->archive, block, sizeof block);
+        if (count < 0)
+            return damaged(pass);
+        if (count == 0)
+            break;
+        if (content.count + (uint64_t)count > LIMIT_PIPE_BYTES)
+            return over_limit(pass, LIMIT_PIPE_BYTES / MIB, "MiB for a compressed file");
+        int r = charge_held(pass, (uint64_t)count);
+        if (r < 0)
+            return r;
+        text_add_bytes(pass->arena, &content, block, (size_t)count);
+    }
+
+    /* Shop.ipa.gz holds Shop.ipa. */
+    const char *outer = pass->container->name;
+    const char *dot = strrchr(outer, '.');
+    const char *name = dot && dot != outer ? arena_copy(pass->arena, outer, (size_t)(dot - outer)) : outer;
+    Bytes bytes = {text_of(&content), content.count};
+    File *file;
+    int r = make_file(pass, name, format_of(bytes), &file);
+    if (file)
+        file->content = bytes;
+    return r;
 }
 
 static int read_entry(Pass *pass, struct archive_entry *entry)
 {
-    const char *path = lib.entry_pathname(entry), *target;
-    uint64_t size = (uint64_t)lib.entry_size(entry);
-    int r = charge(pass, &pass->bytes, size, LIMIT_ARCHIVE_FREE_BYTES, UINT64_MAX,
-                   "MiB unpacked for an archive of its size, as a zip bomb would be");
+    if (libarchive.format(pass->archive) == ARCHIVE_FORMAT_RAW)
+        return add_only_file(pass);
+    uint64_t size = (uint64_t)libarchive.entry_size(entry);
+    int r = charge_skipped(pass, size);
     if (r < 0)
         return r;
     if (pass->wanted)
         return pass->entry == pass->wanted->entry ? hold_content(pass, pass->wanted, (Bytes){"", 0}, size) : 0;
-    if (!path)
-        return unreadable(pass);
-    if ((target = lib.entry_symlink(entry)))
-        return add_link(pass, path, target);
-    if ((target = lib.entry_hardlink(entry)))
-        return add_hard_link(pass, path, target);
-    return lib.entry_filetype(entry) == AE_IFREG ? add_file(pass, path, size) : 0;
+
+    const char *path = libarchive.entry_pathname(entry);
+    const char *link = libarchive.entry_symlink(entry);
+    const char *hard_link = libarchive.entry_hardlink(entry);
+    if (link)
+        return path ? add_link(pass, path, link) : 0;
+    if (hard_link)
+        return path ? add_hard_link(pass, path, hard_link) : 0;
+    return libarchive.entry_filetype(entry) == AE_IFREG ? add_file(pass, path, size) : 0;
 }
 
-/* A file on disk is read, not mapped, so that its assets never become resident. */
+/* The size of the comment that ends a zip file; 0 if there is none, or if this is no zip file. */
+static size_t zip_comment_size(Bytes content)
+{
+    for (size_t size = 0; size <= ZIP_MOST_COMMENT && size + ZIP_END_SIZE <= content.size; size++) {
+        const uint8_t *end = (const uint8_t *)content.data + content.size - size - ZIP_END_SIZE;
+        size_t stated = end[ZIP_END_SIZE - 2] | (size_t)end[ZIP_END_SIZE - 1] << 8;
+        if (stated == size && memcmp(end, ZIP_END_MAGIC, strlen(ZIP_END_MAGIC)) == 0)
+            return size;
+    }
+    return 0;
+}
+
+static void support_formats(const Pass *pass, Bytes content)
+{
+    struct archive *archive = pass->archive;
+    libarchive.read_support_format_tar(archive);
+    if (pass->is_zip) {
+        libarchive.read_support_format_zip_seekable(archive);
+    } else if (format_is_compressed(content)) {
+        libarchive.read_support_filter_gzip(archive);
+        libarchive.read_support_filter_bzip2(archive);
+        libarchive.read_support_filter_xz(archive);
+        libarchive.read_support_filter_zstd(archive);
+        libarchive.read_support_format_raw(archive);
+    }
+}
+
 static int open_archive(Pass *pass)
 {
-    const File *container = pass->container;
-    struct stat status;
-    lib.read_support_format_zip_seekable(pass->archive);
-    lib.read_support_format_tar(pass->archive);
-    lib.read_support_filter_gzip(pass->archive);
-    lib.read_support_filter_bzip2(pass->archive);
-    lib.read_support_filter_xz(pass->archive);
-    lib.read_support_filter_zstd(pass->archive);
-    if (container->content.data) {
-        pass->size = container->content.size;
-        return lib.read_open_memory(pass->archive, container->content.data, pass->size) < ARCHIVE_WARN
-                   ? unreadable(pass)
-                   : 0;
+    File *container = pass->container;
+    Bytes content;
+    int r = file_load(pass->arena, container, &content, pass->error);
+    if (r < 0)
+        return r;
+    pass->mapped = content;
+    pass->size = content.size;
+    pass->is_zip = format_is_zip(content);
+    support_formats(pass, content);
+
+    /* libarchive looks for the end record only in the last 16 KiB, so it is not shown a comment. */
+    size_t comment = pass->is_zip ? zip_comment_size(content) : 0;
+    int status;
+    if (comment || container->content.data) {
+        status = libarchive.read_open_memory(pass->archive, content.data, content.size - comment);
+    } else {
+        /* A file on disk is read, and not taken from the mapping, so that its assets never become resident. */
+        pass->fd = open(container->key, O_RDONLY | O_CLOEXEC);
+        if (pass->fd < 0)
+            return error_set_errno(pass->error, ERROR_INPUT, "cannot read %s", pass->shown);
+        status = libarchive.read_open_fd(pass->archive, pass->fd, BLOCK_SIZE);
     }
-    if ((pass->fd = open(container->key, O_RDONLY | O_CLOEXEC)) < 0 || fstat(pass->fd, &status) < 0)
-        return error_set_errno(pass->error, ERROR_INPUT, "cannot read %s", pass->shown);
-    pass->size = (uint64_t)status.st_size;
-    return lib.read_open_fd(pass->archive, pass->fd, BLOCK_SIZE) < ARCHIVE_WARN ? unreadable(pass) : 0;
+    return status < ARCHIVE_WARN ? damaged(pass) : 0;
 }
 
 static int read_entries(void *context)
 {
     Pass *pass = context;
     int r = open_archive(pass);
-    for (; r == 0 && !(pass->wanted && pass->wanted->content.data); pass->entry++) {
+    if (r < 0)
+        return r;
+    for (; !pass->wanted || !pass->wanted->content.data; pass->entry++) {
         struct archive_entry *entry;
-        int status = lib.read_next_header(pass->archive, &entry);
+        int status = libarchive.read_next_header(pass->archive, &entry);
         if (status == ARCHIVE_EOF && !pass->wanted)
             break;
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-            return unreadable(pass);
-        r = pass->entry < LIMIT_ARCHIVE_ENTRIES ? read_entry(pass, entry)
-                                                : over_limit(pass, LIMIT_ARCHIVE_ENTRIES, "entries");
+            return damaged(pass);
+        if (pass->entry >= LIMIT_ARCHIVE_ENTRIES)
+            return over_limit(pass, LIMIT_ARCHIVE_ENTRIES, "entries");
+        r = read_entry(pass, entry);
+        if (r < 0)
+            return r;
     }
-    return r;
+    /* Where no code could be read, the problem is the whole archive's, as a password is. */
+    if (pass->first_problem && !pass->holds_code)
+        return error_set(pass->error, ERROR_INPUT, "%s %s", pass->shown, pass->first_problem);
+    return 0;
 }
 
 static int run_pass(Pass pass)
 {
-    file_in_hand = pass.shown = file_shown(pass.arena, pass.container);
+    pass.shown = file_shown(pass.arena, pass.container);
     pass.fd = -1;
-    int r = load_libarchive(pass.shown, pass.error);
+    file_in_hand = pass.shown;
+    int r = libarchive_load(pass.shown, pass.error);
     if (r < 0)
         return r;
-    if (!(pass.archive = lib.read_new()))
+    pass.archive = libarchive.read_new();
+    if (!pass.archive)
         arena_unwind(pass.arena);
+
+    /* Running out of memory stops here first, so that what the pass has opened is closed. */
     r = arena_run(pass.arena, read_entries, &pass, pass.error);
-    lib.read_free(pass.archive);
+    libarchive.read_free(pass.archive);
+    file_release(pass.container, pass.mapped);
     if (pass.fd >= 0)
         close(pass.fd);
     if (r == -ERROR_SYSTEM)
@@ -256,7 +416,7 @@ static int run_pass(Pass pass)
 
 int unpack_hold(Arena *arena, File *file, Error *error)
 {
-    if (!file->container || file->content.data)
+    if (!file->container || file->content.data || file->problem)
         return 0;
     return run_pass((Pass){arena, error, file->container, .wanted = file});
 }
@@ -270,10 +430,18 @@ int unpack_keeping(Arena *arena, File *container, bool resources, File **top, Er
         return error_set(error, ERROR_LIMIT, "%s is over the limit of %d nested archives; unpack the outer ones",
                          file_shown(arena, container), LIMIT_ARCHIVE_NESTING);
     int r = unpack_hold(arena, container, error);
+    if (r < 0)
+        return r;
+
     *top = ARENA_NEW(arena, File);
-    **top = (File){container->name, container->key, file_shown(arena, container), .type = FILE_FOLDER,
-                   .container = container};
-    return r < 0 ? r : run_pass((Pass){arena, error, container, *top, .keeps_resources = resources});
+    **top = (File){
+        .name = container->name,
+        .key = container->key,
+        .given = file_shown(arena, container),
+        .type = FILE_FOLDER,
+        .container = container,
+    };
+    return run_pass((Pass){arena, error, container, *top, .keeps_resources = resources});
 }
 
 int unpack(Arena *arena, File *container, File **top, Error *error)
