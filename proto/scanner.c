@@ -1,7 +1,9 @@
+/* Turns a Scan into objcd-scan's command line, and the way that the child ended into a pack or an error. */
 #include "scanner.h"
 
 #include "bounds.h"
 #include "child.h"
+#include "scan_status.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -10,40 +12,40 @@
 
 typedef VEC(const char *) Words;
 
-static void add_option(Arena *arena, Words *words, const char *option, const char *value)
+/* The options that the scanner takes. A flag stands alone, and a list repeats its option for each item. */
+static const struct {
+    const char *name;
+    const char *option;
+} OPTIONS[] = {
+    {"arch", "--arch"},         {"platform", "--platform"},
+    {"no_deps", "--no-deps"},   {"every_process", "--every-process"},
+    {"refs", "--refs"},         {"no_names", "--no-names"},
+    {"link_map", "--link-map"}, {"search", "--search"},
+    {"dsym", "--dsym"},         {"exact_errors", "--exact-status"},
+};
+
+static void add_option(Arena *arena, Words *words, const char *option, Value value)
 {
-    if (!value)
-        return;
-    VEC_PUSH(arena, words, option);
-    VEC_PUSH(arena, words, value);
+    if (value.type == VALUE_BOOL && value.number)
+        VEC_PUSH(arena, words, option);
+    if (value.type == VALUE_TEXT) {
+        VEC_PUSH(arena, words, option);
+        VEC_PUSH(arena, words, value.text);
+    }
+    ValueList items = value_as_list(value);
+    VEC_EACH (item, &items)
+        add_option(arena, words, option, *item);
 }
 
 static const char **command_line(Arena *arena, const Scan *scan)
 {
     Words words = {0};
-    ValueList search = value_get_list(scan->options, "search");
     VEC_PUSH(arena, &words, SCANNER);
-    add_option(arena, &words, "--parent", arena_printf(arena, "%d", (int)getpid()));
-    add_option(arena, &words, "--arch", value_get_text(scan->options, "arch"));
-    add_option(arena, &words, "--world-arch", scan->world_arch);
-    add_option(arena, &words, "--platform", value_get_text(scan->options, "platform"));
-    if (value_get_bool(scan->options, "no_deps"))
-        VEC_PUSH(arena, &words, "--no-deps");
-    if (value_get_bool(scan->options, "every_process"))
-        VEC_PUSH(arena, &words, "--every-process");
-    if (value_get_bool(scan->options, "refs"))
-        VEC_PUSH(arena, &words, "--refs");
-    if (value_get_bool(scan->options, "no_names"))
-        VEC_PUSH(arena, &words, "--no-names");
-    ValueList link_maps = value_get_list(scan->options, "link_map");
-    VEC_EACH (link_map, &link_maps)
-        add_option(arena, &words, "--link-map", value_as_text(*link_map));
-    VEC_EACH (folder, &search)
-        add_option(arena, &words, "--search", value_as_text(*folder));
-    ValueList dsyms = value_get_list(scan->options, "dsym");
-    VEC_EACH (dsym, &dsyms)
-        add_option(arena, &words, "--dsym", value_as_text(*dsym));
-    add_option(arena, &words, "--stdin", scan->name);
+    add_option(arena, &words, "--parent", value_text(arena_printf(arena, "%d", (int)getpid())));
+    for (size_t i = 0; i < COUNT_OF(OPTIONS); i++)
+        add_option(arena, &words, OPTIONS[i].option, value_get(scan->options, OPTIONS[i].name));
+    add_option(arena, &words, "--world-arch", value_text(scan->world_arch));
+    add_option(arena, &words, "--stdin", value_text(scan->name));
     VEC_PUSH(arena, &words, "--");
     VEC_EACH (path, &scan->paths)
         VEC_PUSH(arena, &words, value_as_text(*path) ?: "");
@@ -60,23 +62,29 @@ static ValueList leading_paths(const Scan *scan)
     return search.count ? search : value_get_list(scan->options, "dsym");
 }
 
+/* For a message about the scan as a whole. */
 static const char *name_inputs(Arena *arena, const Scan *scan)
 {
+    if (scan->name)
+        return scan->name;
     ValueList paths = leading_paths(scan);
-    const char *first = scan->name ? scan->name : value_as_text(paths.items[0]) ?: "";
+    const char *first = value_as_text(paths.items[0]) ?: "";
     return paths.count > 1 ? arena_printf(arena, "%s and %u more", first, paths.count - 1) : first;
 }
 
-static int judge(const ChildResult *result, const char *inputs, Error *error)
+static int judge(const Scan *scan, const ChildResult *result, const char *inputs, Error *error)
 {
-    size_t prefix = text_starts_with(result->message, SCANNER ": ") ? strlen(SCANNER ": ") : 0;
+    const char *message = result->message;
+    if (text_starts_with(message, SCANNER ": "))
+        message += strlen(SCANNER ": ");
+    ErrorCode time_out = value_get_bool(scan->options, "exact_errors") ? ERROR_LIMIT : ERROR_INPUT;
     switch (result->end) {
     case CHILD_REFUSED:
-        return error_set(error, ERROR_INPUT, "%s", result->message + prefix);
+        return error_set(error, scan_error_of_status(result->status), "%s", message);
     case CHILD_CRASHED:
-        return error_set(error, ERROR_INPUT, "%s: " SCANNER " died while reading it: %s", inputs, result->message);
+        return error_set(error, ERROR_INPUT, "%s: " SCANNER " died while reading it: %s", inputs, message);
     case CHILD_TIMED_OUT:
-        return error_set(error, ERROR_INPUT, "%s: reading it took more than the limit of %d seconds", inputs,
+        return error_set(error, time_out, "%s: reading it took more than the limit of %d seconds", inputs,
                          LIMIT_SCANNER_SECONDS);
     case CHILD_CANCELLED:
         return error_set(error, ERROR_REFUSED, "%s: the scan was cancelled", inputs);
@@ -97,10 +105,19 @@ int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
     if (!scan->name && !leading_paths(scan).count)
         return error_set(error, ERROR_INVALID, "nothing to register: give paths, or data with a name");
     const char *inputs = name_inputs(arena, scan);
-    Child child = {command_line(arena, scan), scan->data, LIMIT_SCANNER_SECONDS, scan->tick, scan->context};
+    Child child = {
+        .argv = command_line(arena, scan),
+        .input = scan->data,
+        .seconds = LIMIT_SCANNER_SECONDS,
+        .tick = scan->tick,
+        .context = scan->context,
+        .inherits = scan->shares_descriptors,
+    };
     ChildResult result;
     int r = child_run(&child, &result, error);
-    if (r < 0 || (r = judge(&result, inputs, error)) < 0)
+    if (r == 0)
+        r = judge(scan, &result, inputs, error);
+    if (r < 0)
         child_output_free(&result.output);
     *pack = result.output;
     return r;

@@ -9,14 +9,22 @@ typedef struct {
     Bytes data;
     const char *name;
 
-    Value options;          /* of `register`; arch, platform, no_deps, every_process, refs and search matter here */
+    Value options;          /* of `register`. scanner.c has the table of those that matter here */
     const char *world_arch; /* NULL for a world that has none yet */
 
     /* If not NULL, is called about ten times a second. Return false to give up. */
     bool (*tick)(void *context);
     void *context;
+
+    /* The paths may be /dev/stdin or /dev/fd/N, meaning this process's own. Never for a client's paths in objcd. */
+    bool shares_descriptors;
 } Scan;
 
-/* Gives an encoded pack, to release with scanner_free(). The scanner's crash or time-out is an ERROR_INPUT. */
+/*
+ * Gives an encoded pack, to release with scanner_free().
+ *
+ * Whatever goes wrong in the scanner is an ERROR_INPUT, as programs have come to expect. With the option `exact_errors`
+ * a limit, a bad option, a pack from a newer release and a failure of the system each keep their own code.
+ */
 int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error);
 void scanner_free(Bytes *pack);

@@ -274,24 +274,48 @@ int file_open_descriptor(Arena *arena, int fd, const char *name, File **file, Er
     return r;
 }
 
+/* The descriptor that a path such as /dev/stdin or /dev/fd/63 names, or -1. */
+static int descriptor_named(const char *path)
+{
+    uint64_t number;
+    if (text_equal(path, "/dev/stdin"))
+        return STDIN_FILENO;
+    if (text_starts_with(path, "/dev/fd/") && text_to_number(text_leaf(path), &number) && number <= INT_MAX)
+        return (int)number;
+    return -1;
+}
+
+/* For what has no node on the disk: a pipe, a socket, or a file that has been deleted. */
+static int open_stream(Arena *arena, const char *path, File **file, Error *error)
+{
+    file_in_hand = path;
+    /* A socket, which is what Node gives a child for its stdin, cannot be opened by its path. */
+    int inherited = descriptor_named(path);
+    if (inherited >= 0)
+        return file_open_descriptor(arena, inherited, path, file, error);
+
+    int fd = open(path, READ_FLAGS);
+    if (fd < 0 && errno == ENOENT)
+        return error_set(error, ERROR_INPUT, "%s: no such file or folder", path);
+    if (fd < 0)
+        return cannot_read(path, error);
+    int r = file_open_descriptor(arena, fd, path, file, error);
+    close(fd);
+    return r;
+}
+
 int file_open_given(Arena *arena, File *disk, const char *path, File **file, Error *error)
 {
     char real[PATH_MAX];
-    *file = realpath(path, real) ? file_find(arena, disk, real) : NULL;
-    if (*file && (*file)->type != FILE_SPECIAL) {
-        (*file)->given = path;
+    File *node = realpath(path, real) ? file_find(arena, disk, real) : NULL;
+    if (node && node->type != FILE_SPECIAL) {
+        node->given = path;
+        *file = node;
         return 0;
     }
-    const char *key = *file ? (*file)->key : path;
-    file_in_hand = path;
-    int fd = open(path, READ_FLAGS);
-    if (fd < 0)
-        return errno == ENOENT ? error_set(error, ERROR_INPUT, "%s: no such file or folder", path)
-                               : cannot_read(path, error);
-    int r = file_open_descriptor(arena, fd, path, file, error);
-    close(fd);
-    if (r == 0)
-        (*file)->key = key;
+    int r = open_stream(arena, path, file, error);
+    if (r == 0 && node)
+        (*file)->key = node->key;
     return r;
 }
 

@@ -207,7 +207,7 @@ int selection_make(Catalog *catalog, Selection *selection)
 {
     const ScanOptions *options = catalog->options;
     if (options->arch && options->world_arch && !pack_arch_compatible(options->arch, options->world_arch))
-        return error_set(catalog->error, ERROR_REFUSED,
+        return error_set(catalog->error, ERROR_INVALID,
                          "the world holds %s, not %s; use another world (-w) for that architecture",
                          options->world_arch, options->arch);
     catalog->arch = options->arch ? options->arch : options->world_arch;
