@@ -12,6 +12,13 @@
 #define QUOTED(number) #number
 #define NUMBER_TEXT(number) QUOTED(number)
 
+static volatile sig_atomic_t time_out_status = EXIT_REFUSED;
+
+void sandbox_set_time_out_status(int status)
+{
+    time_out_status = status;
+}
+
 static void say(const char *text)
 {
     if (write(STDERR_FILENO, text, strlen(text)) < 0)
@@ -22,14 +29,15 @@ static void say(const char *text)
 __attribute__((no_sanitize("address"))) static void blame_file(int signal)
 {
     const char *name = file_in_hand;
+    bool timed_out = signal == SIGALRM || signal == SIGXCPU;
     say(name ? name : "an input");
-    if (signal == SIGALRM || signal == SIGXCPU)
+    if (timed_out)
         say(" took longer to scan than the limit of " NUMBER_TEXT(LIMIT_SCANNER_SECONDS) " seconds\n");
     else if (signal == SIGBUS)
         say(" was truncated while it was being read; try again when nothing is writing it\n");
     else
         say(" crashed the scanner; it is probably damaged, so build or fetch it again\n");
-    _exit(EXIT_REFUSED);
+    _exit(timed_out ? time_out_status : EXIT_REFUSED);
 }
 
 static void catch_fatal_signals(void)

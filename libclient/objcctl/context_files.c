@@ -6,7 +6,8 @@
 int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack)
 {
     Arena *arena = context->arena;
-    Scan scan = {value_as_list(paths), .options = context_register_options(context, changes)};
+    Scan scan = {value_as_list(paths), .options = context_register_options(context, changes),
+                 .shares_descriptors = true};
     bool is_for_stored_world = world && !value_get(context->arguments, "file").count;
     int r = is_for_stored_world ? context_connect(context, 0) : 0;
     if (r < 0)
