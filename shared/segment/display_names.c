@@ -1,27 +1,42 @@
 /*
- * A private class's stored name cannot be worked out from its display name, so these read every class's name. Callers
- * try the name tables first, and a name without a dot never gets this far.
+ * A private class's stored name cannot be worked out from its display name, so the segment has an index of the classes
+ * that have held a Swift name. Placeholders are few, and are read through.
  */
 #include "display_names.h"
 
 #include "swift_names.h"
 
-/* A placeholder stays in its chain when a later image brings the class itself. */
-static bool is_reached_by_name(const Snapshot *snapshot, const Class *cls)
+/* A class stays in the index when it is disposed of, and a placeholder in its chain when the class itself arrives. */
+static bool is_reached_by(const Snapshot *snapshot, const Class *cls, Bytes display)
 {
-    if (!(cls->flags & CLASS_PLACEHOLDER))
-        return class_holds_name(snapshot, cls) && !(cls->flags & CLASS_DISPOSED);
-    Bytes name = bytes_of(text_at(snapshot, cls->name));
-    return !table_find_name(snapshot, &snapshot->commit->gdb_objc_realized_classes, name, hash_of_text(snapshot, name));
+    const char *stored = text_at(snapshot, cls->name);
+    if (!stored || !swift_name_displays_as(stored, display))
+        return false;
+    const Table *names = &snapshot->commit->gdb_objc_realized_classes;
+    Ref holder = table_find_name(snapshot, names, bytes_of(stored), hash_of_text(snapshot, bytes_of(stored)));
+    return holder == (cls->flags & CLASS_PLACEHOLDER ? 0 : ref_of(snapshot, cls));
 }
 
-static const Class *search_chain(const Snapshot *snapshot, Ref head, Bytes name)
+static const Class *next_defined(const Snapshot *snapshot, Bytes name, const Class *previous)
 {
-    CHAIN_EACH (Class, cls, snapshot, head) {
-        bool matches = cls->name && swift_name_displays_as(text_at(snapshot, cls->name), name);
-        if (matches && is_reached_by_name(snapshot, cls))
+    const Bucket *bucket = table_find_bucket(snapshot, &snapshot->commit->display_names, hash_of_text(snapshot, name),
+                                             (uint32_t)name.size);
+    bool is_past_previous = !previous;
+    CHAIN_EACH (Node, node, snapshot, bucket ? chain_head(snapshot, &bucket->head) : 0) {
+        const Class *cls = AT(Class, snapshot, node->target);
+        if (cls == previous)
+            is_past_previous = true;
+        else if (is_past_previous && is_reached_by(snapshot, cls, name))
             return cls;
     }
+    return NULL;
+}
+
+static const Class *next_placeholder(const Snapshot *snapshot, Bytes name, Ref first)
+{
+    CHAIN_EACH (Class, cls, snapshot, first)
+        if (is_reached_by(snapshot, cls, name))
+            return cls;
     return NULL;
 }
 
@@ -30,10 +45,9 @@ const Class *class_next_displayed_as(const Snapshot *snapshot, Bytes name, const
     if (!memchr(name.data, '.', name.size))
         return NULL;
     if (previous && previous->flags & CLASS_PLACEHOLDER)
-        return search_chain(snapshot, previous->next, name);
-    const Commit *commit = snapshot->commit;
-    const Class *cls = search_chain(snapshot, previous ? previous->next : commit->allocatedClasses.head, name);
-    return cls ? cls : search_chain(snapshot, commit->placeholders.head, name);
+        return next_placeholder(snapshot, name, previous->next);
+    const Class *cls = next_defined(snapshot, name, previous);
+    return cls ? cls : next_placeholder(snapshot, name, snapshot->commit->placeholders.head);
 }
 
 const Class *class_find_displayed(const Snapshot *snapshot, Bytes name)
