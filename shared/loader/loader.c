@@ -21,6 +21,7 @@ static void write_empty_world(Writer *writer)
     draft->strings = table_new(writer);
     draft->overrides = table_new(writer);
     draft->changes = table_new(writer);
+    draft->display_names = table_new(writer);
     draft->initialize = table_intern(writer, &draft->selectors, "initialize");
     draft->word_size = 8;
 }

@@ -6,6 +6,7 @@
  */
 #include "steps.h"
 
+#include "display_index.h"
 #include "method_names.h"
 
 static const char *label_of(Loader *loader, const LoadedImage *image)
@@ -38,6 +39,7 @@ int add_named_class(Loader *loader, Ref cls, const char *name)
         return STEP_NEEDS_REPLAY;
     EDIT(Name, writer, entry)->target = cls;
     writer_stamp(writer, &EDIT(Class, writer, cls)->named);
+    display_index_add(writer, &loader->temp, cls, name);
     return 0;
 }
 

@@ -55,6 +55,7 @@ typedef struct {
     Table strings;           /* of text */
     Table overrides;         /* of Bucket (Side, selector), to Override */
     Table changes;           /* of Bucket (MethodList, index), to Change */
+    Table display_names;     /* of Bucket (hash, length) of a Swift display name, to Node, to Class */
 
     Chain images, loads, futures, faults;
     Chain placeholders, ignored; /* of Class */
@@ -287,7 +288,7 @@ typedef struct {
     uint16_t framework;  /* the distance from the end of the array to its text */
 } SystemClass;
 
-_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 200 && sizeof(Image) == 144, "shared sizes");
+_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 208 && sizeof(Image) == 144, "shared sizes");
 _Static_assert(sizeof(Side) == 32 && sizeof(Class) == 128 && offsetof(Class, sides) == 0, "shared sizes");
 _Static_assert(sizeof(Body) == 76 && sizeof(MethodList) == 24 && sizeof(Method) == 16, "shared sizes");
 _Static_assert(sizeof(Node) == 8 && sizeof(Name) == 4 && sizeof(Bucket) == 12, "shared sizes");
