@@ -41,7 +41,8 @@ static const char *count_loads(Arena *arena, const Value *rows, uint32_t count)
 
 static void print_load(Arena *arena, Value row)
 {
-    const char *name = value_get_text(row, "name"), *member = value_get_text(row, "member");
+    const char *name = value_get_text(row, "name");
+    const char *member = value_get_text(row, "member");
     const char *subclass = value_get_text(row, "pulled_forward_by");
     if (text_equal(value_get_text(row, "kind"), "initializer"))
         name = name ? arena_printf(arena, "initializer %s", name) : "initializer";
@@ -54,6 +55,20 @@ static void print_load(Arena *arena, Value row)
     print_newline();
 }
 
+/* Prints the first rows, as far as they run during one image's turn, and returns how many they are. */
+static uint32_t print_loads_of_image(Arena *arena, const Value *rows, uint32_t most)
+{
+    const char *image = format_field(arena, rows[0], "during");
+    uint32_t count = 1;
+    while (count < most && text_equal(format_field(arena, rows[count], "during"), image))
+        count++;
+    print_text(STYLE_IMAGE, image);
+    print_line(STYLE_PLAIN, ": %s", count_loads(arena, rows, count));
+    for (uint32_t i = 0; i < count; i++)
+        print_load(arena, rows[i]);
+    return count;
+}
+
 static int run_loads(Context *context)
 {
     Arena *arena = context->arena;
@@ -61,15 +76,9 @@ static int run_loads(Context *context)
     int r = context_query(context, &(QueryRun){&QUESTION_LOADS, .print = context_keep_row, .state = &rows});
     if (r < 0 || context->json)
         return r;
-    for (uint32_t first = 0, end = 0; first < rows.count; first = end) {
-        const char *image = format_field(arena, rows.items[first], "during");
-        while (end < rows.count && text_equal(format_field(arena, rows.items[end], "during"), image))
-            end++;
-        print_text(STYLE_IMAGE, image);
-        print_line(STYLE_PLAIN, ": %s", count_loads(arena, rows.items + first, end - first));
-        for (uint32_t i = first; i < end; i++)
-            print_load(arena, rows.items[i]);
-    }
+    uint32_t printed = 0;
+    while (printed < rows.count)
+        printed += print_loads_of_image(arena, rows.items + printed, rows.count - printed);
     print_line(STYLE_STRONG, "Before main: %s", count_loads(arena, rows.items, rows.count));
     return 0;
 }
@@ -96,6 +105,7 @@ static void print_table_heading(Arena *arena, Value row)
     print_newline();
 }
 
+/* Each table starts with a row that has its sizes, and no class. */
 static void print_table_row(Context *context, Value row, void *state)
 {
     (void)state;
