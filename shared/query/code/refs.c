@@ -115,33 +115,41 @@ static bool is_dumped(const ImageCode *code, uint32_t target)
     return kind == TARGET_SELECTOR || kind == TARGET_CLASS;
 }
 
-static void dump_reference(Query *query, const ImageCode *code, uint32_t target, Value address, Value function)
+/* `image`, `address` and `function` are the same for many rows. */
+static void dump_reference(Query *query, const ImageCode *code, uint32_t target, Value image, Value address,
+                           Value function)
 {
     const char *kind = KIND_NAMES[code->facts->targets.items[target].kind];
-    const char *image = image_label(code->world, ref_of(code->world, code->image));
     query_emit(query, MAP_OF({"kind", value_text(kind)}, {"name", value_text(code_target_name(code, target))},
-                             {"image", value_text(image)}, {"address", address}, {"function", function}));
+                             {"image", image}, {"address", address}, {"function", function}));
+}
+
+static void dump_function(Query *query, Site site, Value image, bool *has_user)
+{
+    Value name = NIL;
+    CodeReferences references = site_references(site);
+    VEC_EACH (reference, &references) {
+        uint32_t target = reference_target(*reference);
+        if (!is_dumped(site.code, target))
+            continue;
+        has_user[target] = true;
+        if (name.type == VALUE_NIL)
+            name = value_text(site_function_name(query->per_item, site));
+        dump_reference(query, site.code, target, image, value_address(site.function->address), name);
+    }
+    arena_reset(query->per_item);
 }
 
 static void dump_image(Query *query, ImageCode *code)
 {
     const References *facts = code->facts;
+    Value image = value_text(image_label(code->world, ref_of(code->world, code->image)));
     bool *has_user = ARENA_ARRAY(query->arena, bool, facts->targets.count);
-    for (uint32_t i = 0; i < facts->functions.count && !query->stopped; i++) {
-        Site site = {code, &facts->functions.items[i]};
-        Value name = value_text(site_function_name(query->per_item, site));
-        CodeReferences references = site_references(site);
-        VEC_EACH (reference, &references) {
-            uint32_t target = reference_target(*reference);
-            has_user[target] = true;
-            if (is_dumped(code, target))
-                dump_reference(query, code, target, value_address(site.function->address), name);
-        }
-        arena_reset(query->per_item);
-    }
+    for (uint32_t i = 0; i < facts->functions.count && !query->stopped; i++)
+        dump_function(query, (Site){code, &facts->functions.items[i]}, image, has_user);
     for (uint32_t target = 0; target < facts->targets.count && !query->stopped; target++)
         if (!has_user[target] && is_dumped(code, target))
-            dump_reference(query, code, target, NIL, NIL);
+            dump_reference(query, code, target, image, NIL, NIL);
 }
 
 /* Every image's facts are read before the first row, so that a table is whole or absent. */
