@@ -12,7 +12,7 @@ typedef struct {
     TextBuilder text;
     Map declared; /* each member so far, by member_key() */
     Map methods;  /* the first InterfaceMethod of each selector, by member_key() */
-    Map accessed; /* the Type of each property that is an object, by the member_key() of its getter and its setter */
+    Map accessed; /* the Type of each property so far, by the member_key() of its getter and its setter */
 } InterfaceWriter;
 
 #define WRITE(writer, ...) text_add((writer)->arena, &(writer)->text, arena_printf((writer)->arena, __VA_ARGS__))
@@ -150,13 +150,19 @@ static bool getter_fits(InterfaceWriter *writer, const Type *result, const Type 
         return !has_signature || (!object->name && !object->protocols.count && !object->has_members);
     }
     Forwards unused = {writer->arena};
-    return text_equal(declaration_of(writer->arena, &unused, result, "", PLACE_RESULT),
-                      declaration_of(writer->arena, &unused, property, "", PLACE_RESULT));
+    const char *spelled = declaration_of(writer->arena, &unused, result, "", PLACE_RESULT);
+    /* A struct that is spelled out, as an array's element is, is a new type each time. */
+    if (!spelled || strchr(spelled, '{'))
+        return false;
+    return text_equal(spelled, declaration_of(writer->arena, &unused, property, "", PLACE_RESULT));
 }
 
 /* Swift, and classes that were changed at run time, can have accessors that a compiler would refuse. */
 static bool accessors_fit(InterfaceWriter *writer, const Attributes *attributes, int side)
 {
+    const Type *sharing = map_get(&writer->accessed, member_key(writer, "method", side, attributes->getter)).pointer;
+    if (sharing && !getter_fits(writer, sharing, attributes->type))
+        return false;
     MethodTypes types;
     if (read_types(writer, find_method(writer, side, attributes->setter), &types) && types.result->kind != TYPE_VOID)
         return false;
@@ -176,11 +182,13 @@ static bool is_optional(InterfaceWriter *writer, const InterfaceProperty *proper
 static void note_accessors(InterfaceWriter *writer, const Attributes *attributes, int side)
 {
     const char *accessors[] = {attributes->getter, attributes->setter};
-    for (size_t i = 0; i < COUNT_OF(accessors) && attributes->type->kind == TYPE_OBJECT; i++) {
+    for (size_t i = 0; i < COUNT_OF(accessors); i++) {
         if (!accessors[i])
             continue;
         const char *key = member_key(writer, "method", side, accessors[i]);
-        map_at(writer->arena, &writer->accessed, key)->pointer = (void *)attributes->type;
+        MapValue *first = map_at(writer->arena, &writer->accessed, key);
+        if (!first->pointer)
+            first->pointer = (void *)attributes->type;
     }
 }
 
@@ -211,7 +219,7 @@ static void take_type_from_property(InterfaceWriter *writer, const InterfaceMeth
 {
     Type *type = map_get(&writer->accessed, member_key(writer, "method", method->side, method->selector)).pointer;
     const Type *own = types->parameters.count ? types->parameters.items[0] : types->result;
-    if (!type || own->kind != TYPE_OBJECT || own->name || own->protocols.count)
+    if (!type || type->kind != TYPE_OBJECT || own->kind != TYPE_OBJECT || own->name || own->protocols.count)
         return;
     if (types->parameters.count)
         types->parameters.items[0] = type;
