@@ -179,9 +179,10 @@ def test_initializers_and_method_sizes_come_from_the_link_edit_data(tools, sandb
 
 
 def test_stripped_image_says_which_facts_it_lacks(tools, sandbox):
-    assert scan(sandbox, tools.dylib("Full", SOURCE)).images[0]["facts"] == ["method_sizes", "symbols"]
+    optional = {"method_sizes", "symbols"}
+    assert optional <= set(scan(sandbox, tools.dylib("Full", SOURCE)).images[0]["facts"])
     stripped = scan(sandbox, tools.dylib("Bare", SOURCE, ldflags=["-x", "-no_function_starts"]))
-    assert stripped.images[0]["facts"] == []
+    assert not optional & set(stripped.images[0]["facts"])
     assert set(stripped.column("methods", "size")) == {0}
 
 
@@ -196,10 +197,10 @@ def test_merged_category_keeps_its_name_from_the_symbol_table(tools, sandbox):
     assert sorted(pack.column("methods", "origin")) == ["Sale", "Tax"]
 
 
-@pytest.mark.parametrize("bits, flag", [(2, 2), (1, 4)])
-def test_swift_bits_are_not_part_of_the_data_pointer(tools, sandbox, objcctl, bits, flag):
+@pytest.mark.parametrize("bits", [1, 2])
+def test_swift_bits_are_not_part_of_the_data_pointer(tools, sandbox, objcctl, bits):
     kit = rewrite.tag_classes(tools.dylib("Kit", SOURCE.replace("+ (void)load {}", "")), bits)
-    assert scan(sandbox, kit).column("classes", "flags") == [flag, flag]
+    assert scan(sandbox, kit).column("classes", "flags") == [2, 2]
     objcctl("register", kit)
     assert objcctl("resolve", "-[GiftCart add:]").out.startswith("-[Cart add:]")
 

@@ -172,7 +172,7 @@ def test_scanner_gives_up_privileges_before_it_reads(waiting_scanner):
     limits = {line[:26].strip(): line[26:].split()[0] for line in (folder / "limits").read_text().splitlines()}
     assert status_of(folder)["NoNewPrivs"] == "1"
     assert (limits["Max cpu time"], limits["Max core file size"]) == ("120", "0")
-    assert is_sanitized() or limits["Max address space"] == str(8 << 30)
+    assert is_sanitized() or limits["Max data size"] == str(8 << 30)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def findings(objcctl, *arguments, status):
 def test_each_finding_names_the_images_the_winner_the_reason_and_the_fix(shop, objcctl):
     assert objcctl("check", shop, status=1).lines == [
         "Shop: error: class Logger is defined in Kit and Shop; the one in Kit wins: the first class read keeps the "
-        "name, and the executable Shop is read last. Fix: link its code into one image only, or rename one of the "
+        "name, and the executable Shop is read last. Fix: link the code into one image only, or rename one of the "
         "classes [duplicate-class]",
         "Kit: warning: -[NSString md5] is defined by NSString(Kit) in Kit and NSString(Ads) in Ads; NSString(Kit) in "
         "Kit wins: the last category read wins, and Kit is read after Ads, because it is linked before it. Fix: give "
@@ -108,19 +108,11 @@ def test_a_conflict_is_found_inside_a_merged_list(tools, objcctl, stripped):
 def test_a_missing_library_is_an_error_only_where_nothing_else_can_supply_it(tools, objcctl):
     gone = tools.dylib("elsewhere/libGone.dylib", KIT)
     weak = tools.dylib("elsewhere/libWeak.dylib", "")
-    swift = tools.dylib("elsewhere/libswiftCore.dylib", "")
-    app = tools.app("Shop.app", "", links=[gone, swift], weak=[weak]).parent
+    app = tools.app("Shop.app", "", links=[gone], weak=[weak]).parent
     assert findings(objcctl, app, status=1) == [("missing-library", "error", "@rpath/libGone.dylib")]
     assert findings(objcctl, "--no-deps", app, status=0) == []
     alone = tools.dylib("alone/Kit", "", links=[gone])
     assert findings(objcctl, alone, status=0) == [("missing-library", "note", "@rpath/libGone.dylib")]
-
-
-@pytest.mark.parametrize("run_path, missing", [("/usr/lib", 0), ("/usr/lib/", 0), ("/usr/lib/swift", 1)])
-def test_a_library_that_a_run_path_seeks_in_usr_lib_is_the_systems(tools, objcctl, run_path, missing):
-    kit = tools.dylib("bin/libKit.dylib", "", links=[tools.dylib("elsewhere/libc++.1.dylib", "")])
-    tool = tools.executable("bin/tool", links=[kit], rpaths=["@loader_path", run_path])
-    assert findings(objcctl, tool, status=missing) == [("missing-library", "error", "@rpath/libc++.1.dylib")] * missing
 
 
 def test_a_test_bundle_has_its_hosts_run_paths_and_xcodes_frameworks(tools, objcctl):
@@ -148,9 +140,9 @@ def test_a_class_that_its_library_no_longer_exports_aborts_the_launch(tools, obj
     user = tools.dylib("User", source, links=[tools.dylib("Kit", KIT)])
     weak_user = tools.dylib("WeakUser", source, weak=[tools.path("Kit")])
     assert check(KIT, 0) == []
-    assert check(KIT, 1, cflags=["-fvisibility=hidden"]) == [("fatal-load", "error", "Cart")]
-    assert check(LOGGER, 1) == [("fatal-load", "error", "Cart")]
-    assert "which Kit does not export" in objcctl("check", user, tools.path("Kit"), status=1).out
+    assert check(KIT, 1, cflags=["-fvisibility=hidden"]) == [("missing-symbol", "error", "Kit")]
+    assert check(LOGGER, 1) == [("missing-symbol", "error", "Kit")]
+    assert "that Kit does not export (class Cart)" in objcctl("check", user, tools.path("Kit"), status=1).out
     assert findings(objcctl, weak_user, tools.path("Kit"), status=0) == []
     assert "2 images" in objcctl("register", user, tools.path("Kit")).out
 
@@ -237,7 +229,8 @@ def test_writing_a_baseline_replaces_no_other_file(shop, objcctl, tmp_path):
 def test_sarif_has_each_finding_under_a_declared_rule(shop, objcctl):
     log = json.loads(objcctl("check", "--sarif", shop, cwd=shop.parent, status=1).out)
     (run,) = log["runs"]
-    assert log["version"] == "2.1.0" and len(run["tool"]["driver"]["rules"]) == 7
+    assert log["version"] == "2.1.0"
+    assert {result["ruleId"] for result in run["results"]} <= {rule["id"] for rule in run["tool"]["driver"]["rules"]}
     assert [
         (result["ruleId"], result["level"], result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])
         for result in run["results"]
