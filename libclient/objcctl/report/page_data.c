@@ -8,22 +8,24 @@
 #include "differences.h"
 #include "page_names.h"
 #include "swift_names.h"
+#include "unused.h"
 
-/* A copy in which every text has Swift's names as people write them. */
-static Value readable(Arena *arena, Value value)
+/* A copy of rows without their `key`, in which every text has Swift's names as people write them. */
+static Value for_page(Arena *arena, Value value)
 {
     if (value.type == VALUE_TEXT)
         return value_text(swift_readable(arena, value.text));
     if (value.type == VALUE_LIST) {
         ValueList items = {0};
         for (uint32_t i = 0; i < value.count; i++)
-            VEC_PUSH(arena, &items, readable(arena, value.items[i]));
+            VEC_PUSH(arena, &items, for_page(arena, value.items[i]));
         return value_list(items);
     }
     if (value.type == VALUE_MAP) {
         FieldList fields = {0};
         for (uint32_t i = 0; i < value.count; i++)
-            VEC_PUSH(arena, &fields, {value.fields[i].name, readable(arena, value.fields[i].value)});
+            if (!text_equal(value.fields[i].name, "key"))
+                VEC_PUSH(arena, &fields, {value.fields[i].name, for_page(arena, value.fields[i].value)});
         return value_map(fields.items, fields.count);
     }
     return value;
@@ -101,28 +103,35 @@ static int images_data(Context *context, const Snapshot *world, Value *images)
         uint64_t size = image->end_address > image->base_address ? image->end_address - image->base_address : 0;
         /* A library that only --search found is no part of the app. */
         if (!(image->flags & IMAGE_SEARCHED))
-            VEC_PUSH(arena, &kept, value_merge(arena, *row, MAP_OF({"key", NIL}, {"size", value_number(size)})));
+            VEC_PUSH(arena, &kept, value_merge(arena, *row, MAP_OF({"size", value_number(size)})));
     }
-    *images = value_list(kept);
+    *images = for_page(arena, value_list(kept));
     return 0;
 }
 
-static int rows_of(Context *context, const Question *question, const Snapshot *world, Value *rows)
+/* Where the inputs lack what a question needs, as an old pack does, the page says why in place of the rows. */
+static int rows_or_reason(Context *context, int result, ValueList rows, Value *data)
 {
-    ValueList collected = {0};
-    int r = context_collect(context, question, world, &collected);
-    *rows = readable(context->arena, value_list(collected));
-    return r;
+    if (result == -ERROR_REFUSED) {
+        *data = value_text(arena_strdup(context->arena, context->error->message));
+        return 0;
+    }
+    *data = for_page(context->arena, value_list(rows));
+    return result;
 }
 
-/* Where the inputs lack what such a question needs, as an old pack does, the page says why in place of the rows. */
-static int rows_or_reason(Context *context, const Question *question, const Snapshot *world, Value *rows)
+static int answer_data(Context *context, const Question *question, const Snapshot *world, Value *data)
 {
-    int r = rows_of(context, question, world, rows);
-    if (r != -ERROR_REFUSED)
-        return r;
-    *rows = value_text(arena_strdup(context->arena, context->error->message));
-    return 0;
+    ValueList rows = {0};
+    int r = context_collect(context, question, world, &rows);
+    return rows_or_reason(context, r, rows, data);
+}
+
+static int unused_data(Context *context, const PageSources *sources, Value *data)
+{
+    ValueList rows = {0};
+    int r = unused_collect(context, sources->pack, sources->world, &rows);
+    return rows_or_reason(context, r, rows, data);
 }
 
 int page_data(Context *context, const PageSources *sources, Value *data)
@@ -134,14 +143,17 @@ int page_data(Context *context, const PageSources *sources, Value *data)
     if (r < 0)
         return r;
     Value loads;
-    r = rows_of(context, &QUESTION_LOADS, world, &loads);
+    r = answer_data(context, &QUESTION_LOADS, world, &loads);
     if (r < 0)
         return r;
     Value swizzles;
-    r = rows_or_reason(context, &QUESTION_SWIZZLES, world, &swizzles);
+    r = answer_data(context, &QUESTION_SWIZZLES, world, &swizzles);
     if (r < 0)
         return r;
-    Value unused = value_text("this build cannot look for it");
+    Value unused;
+    r = unused_data(context, sources, &unused);
+    if (r < 0)
+        return r;
     Value changes;
     r = changes_data(context, sources, &changes);
     if (r < 0)

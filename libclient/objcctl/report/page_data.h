@@ -5,7 +5,8 @@
 
 typedef struct {
     const char *title;
-    const Snapshot *world;
+    Bytes pack;
+    const Snapshot *world; /* its first process */
     const Verdict *verdict;
     const Snapshot *old; /* the build to compare with, or NULL */
     const char *old_title;

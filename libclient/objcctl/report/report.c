@@ -81,6 +81,7 @@ static int run_report(Context *context)
 
     PageSources sources = {
         .title = inputs_title(context->arena, paths),
+        .pack = pack,
         .world = &world,
         .verdict = &verdict,
         .old_title = value_get_text(context->arguments, "against"),

@@ -68,7 +68,7 @@ export function unusedSection() {
     const unused = data.unused;
     if (typeof unused === "string") return section("Unused", null, nothing(`Not known: ${unused}.`));
     if (!unused.length) return section("Unused", null, nothing("Every class and method appears to be used."));
-    const images = [...groupBy(unused, (row) => row.image)].sort(([, a], [, b]) => totalSize(b) - totalSize(a));
+    const images = [...groupBy(unused, (row) => row.library)].sort(([, a], [, b]) => totalSize(b) - totalSize(a));
     /** @param {[string, Unused[]]} entry */
     const imageCard = ([image, rows]) => {
         const summary = [element("span.fold-title", {}, image), element("span.fold-aside", {}, unusedTotals(rows))];

@@ -133,6 +133,7 @@ interface Unused {
     kind: "class" | "method";
     name: string;
     bytes: number | null;
-    image: string;
+    /** Its image, or the static library that it came from where that is known. */
+    library: string;
     member: string | null;
 }
