@@ -1,72 +1,67 @@
-/* One client's socket: whole messages in, a queue of bytes out, and a bound on both. */
+/*
+ * One client's socket: whole messages in, a queue of bytes out, and a bound on both. A connection reads nothing more
+ * while it has a job, so its replies stay in order and reflect its own writes.
+ */
 #pragma once
 
 #include "frame.h"
+#include "output.h"
 #include "server.h"
-#include "writer.h"
 
-typedef struct Outgoing {
-    STAILQ_ENTRY(Outgoing) link;
-    Spool spool;
-    size_t sent;
-    Segment *segment; /* to pass with the first byte */
-} Outgoing;
+typedef struct Connection Connection;
 
-typedef struct Connection {
+/* What a connection does with its input. It knows where a message ends, but not what it means. */
+typedef struct {
+    /* May answer several requests that the input starts with, and says how many bytes they were. */
+    size_t (*serve_run)(Connection *connection, Bytes input);
+    void (*serve_message)(Connection *connection, Bytes message);
+    /* Answers a message that cannot be read to its end. Its start is known, in two pieces. */
+    void (*refuse_message)(Connection *connection, Bytes first, Bytes second, const Error *error);
+    /* Just before the connection is freed. */
+    void (*forget)(Connection *connection);
+} ConnectionHandlers;
+
+struct Connection {
     TAILQ_ENTRY(Connection) link;
     Server *server;
+    const ConnectionHandlers *handlers;
     User *user;
     pid_t pid;
     int fd;
+
     uv_poll_t poll;
+    int polled_events;
     uv_timer_t retry; /* no event says that a peer has read everything */
-    int polled, open_handles;
     uint64_t retry_delay;
+    int open_handles; /* of those two */
 
     Frame frame;
-    Spool message; /* the part of a message that has passed the frame */
-    Spool unread;  /* bytes that have not: a header that is cut off, or requests behind a pause */
-    bool has_backlog;
+    Spool message;    /* the part of a message that has passed the frame */
+    Spool unread;     /* bytes that have not: a header that is cut off, or requests behind a pause */
+    bool has_backlog; /* `unread` can be served without more bytes */
     Job *job;
-
-    STAILQ_HEAD(, Outgoing) output;
-    Outgoing *tail;
-    size_t queued_before_tail;
-    size_t event_bytes; /* no less than those of the events that are queued */
-    bool passing;       /* a segment is queued */
-    bool has_passed;    /* and may be unread */
+    Output output;
 
     LIST_HEAD(, Subscription) subscriptions;
     unsigned subscription_count;
-    bool has_temporary;
-    bool ended;  /* nothing more will be read; it closes once its replies are out */
-    bool closed; /* it goes once its job has ended */
-    bool held;   /* its output waits for the server to close */
-} Connection;
+    size_t event_bytes; /* no less than those of the events that are queued */
+    bool has_temporary; /* it has made a temporary world */
 
-/* Takes over the descriptor, whatever happens. */
-void connection_accept(Server *server, int fd);
+    bool peer_is_done; /* the client has shut down its writing side, and may still read */
+    bool ended;        /* nothing more will be read; it closes once its replies are out */
+    bool closed;       /* it goes once its job has ended */
+    bool held;         /* its output waits for the server to close */
+};
+
+/* On success the connection owns the descriptor. */
+int connection_accept(Server *server, int fd, const ConnectionHandlers *handlers, Error *error);
+/* Abandons its job. The memory goes on a later turn of the loop, so this is safe anywhere. */
 void connection_close(Connection *connection);
-/* After its job has been answered. */
+/* Sends what it can, and waits for whatever the connection needs next. */
+void connection_update(Connection *connection);
+/* After its job has been answered: goes on with the requests that have waited. */
 void connection_resume(Connection *connection);
 /* Closes it if its client has gone while it waits for a job. */
 void connection_check(Connection *connection);
-/* The message that is being dispatched, to keep. */
+/* The message that is being served, to keep. */
 Spool connection_take_message(Connection *connection, Bytes message);
-
-/* output.c */
-/* Where to write the next message; or NULL, and the connection is closed. */
-Spool *output_spool(Connection *connection);
-/* The same, for a message that carries a segment and the lifeline. */
-Spool *output_spool_with_segment(Connection *connection, Segment *segment);
-/* Queues the content of a spool, and takes it. */
-void output_attach(Connection *connection, Spool *spool);
-size_t output_size(const Connection *connection);
-/* Sends what the socket will take, and returns false if the rest waits for more than room in it. */
-bool output_flush(Connection *connection);
-/* Whether descriptors may still be in the socket, where they count against objcd's own limit. */
-bool output_has_descriptors_in_flight(Connection *connection);
-void output_discard(Connection *connection);
-
-/* Sends what it can, and waits for whatever the connection needs next. */
-void connection_update(Connection *connection);

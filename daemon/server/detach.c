@@ -1,10 +1,10 @@
-/* `objcd --on-demand`: a daemon that owes nothing to the client that happened to start it. */
-#include "startup.h"
+/* Forks twice, and carries the daemon's report back through a pipe to the process that its starter waits for. */
+#include "detach.h"
 
 #include "bounds.h"
+#include "locations.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -21,33 +21,36 @@ static _Noreturn void relay_report(int fd)
     char report[sizeof(Path) + 2] = {0};
     FILE *pipe = fdopen(fd, "r");
     size_t size = pipe ? fread(report, 1, sizeof report - 1, pipe) : 0;
-    if (size && report[0] == SUCCESS)
-        exit(printf("%s\n", report + 1) < 0 || fflush(stdout) ? 2 : 0);
+    if (size && report[0] == SUCCESS) {
+        printf("%s\n", report + 1);
+        exit(fflush(stdout) ? 2 : 0);
+    }
     fprintf(stderr, "objcd: %s\n", size ? report + 1 : "the daemon died while it was starting");
     exit(2);
 }
 
-static int leave_caller(int report)
+/* Keeps no descriptor but the report's, and no folder. */
+static bool leave_caller(int report)
 {
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    unsetenv("NOTIFY_SOCKET"); /* or it would report on behalf of the caller's service */
     if (dup2(report, REPORT_FD) < 0)
-        return -1;
+        return false;
     closefrom(REPORT_FD + 1);
     int null = open("/dev/null", O_RDWR);
-    for (int fd = 0; null >= 0 && fd < REPORT_FD; fd++)
+    if (null < 0)
+        return false;
+    for (int fd = 0; fd < REPORT_FD; fd++)
         dup2(null, fd);
     if (null > REPORT_FD)
         close(null);
-    return null < 0 ? -1 : chdir("/");
+    return chdir("/") == 0;
 }
 
 int detach(Error *error)
 {
     int ends[2];
-    pid_t child = pipe(ends) < 0 ? -1 : fork();
+    if (pipe(ends) < 0)
+        return error_set_errno(error, ERROR_SYSTEM, "cannot detach");
+    pid_t child = fork();
     if (child < 0)
         return error_set_errno(error, ERROR_SYSTEM, "cannot detach");
     if (child > 0) {
@@ -55,7 +58,11 @@ int detach(Error *error)
         waitpid(child, NULL, 0);
         relay_report(ends[0]);
     }
-    if (setsid() < 0 || fork() != 0 || leave_caller(ends[1]) < 0)
+    /* The child leads a new session. The daemon is its child, which can never be given a terminal. */
+    if (setsid() < 0)
+        _exit(0);
+    bool is_daemon = fork() == 0;
+    if (!is_daemon || !leave_caller(ends[1]))
         _exit(0);
     return REPORT_FD;
 }
@@ -66,23 +73,24 @@ void detached_report(int fd, const char *socket, const Error *error)
     close(fd);
 }
 
-void detached_open_log(const Startup *startup)
+void detached_open_log(const char *state_dir)
 {
     Path path;
     Error ignored;
-    if (path_format(&path, &ignored, "%s/log", startup->state_dir.text) < 0)
+    if (path_format(&path, &ignored, "%s/log", state_dir) < 0)
         return;
     int fd = open(path.text, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (fd < 0)
         return;
     dup2(fd, STDERR_FILENO);
     close(fd);
-    unsetenv("JOURNAL_STREAM");
 }
 
 void detached_trim_log(void)
 {
     struct stat status;
-    if (fstat(STDERR_FILENO, &status) == 0 && (uint64_t)status.st_size > LOG_BYTES && ftruncate(STDERR_FILENO, 0) == 0)
+    if (fstat(STDERR_FILENO, &status) < 0 || (uint64_t)status.st_size <= LOG_BYTES)
+        return;
+    if (ftruncate(STDERR_FILENO, 0) == 0)
         fprintf(stderr, "objcd: emptied this log, which had grown large\n");
 }

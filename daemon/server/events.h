@@ -4,18 +4,16 @@
  */
 #pragma once
 
-#include "dispatch.h"
+#include "request.h"
+#include "transition.h"
 #include "worlds.h"
 
-typedef struct {
-    const WorldName *world;
-    const Snapshot *before, *after; /* `before` is NULL for a new world */
-    uint64_t generation;
-    const char *operation; /* of a run-time change; else NULL */
-    Value arguments;
-} Transition;
-
+/* Replies to `subscribe`, and sends the events for what is there already. `now` is NULL for a world yet to be made. */
+int events_subscribe(Request *request, const WorldName *world, const Snapshot *now);
+/* Ends all of a connection's subscriptions. */
 void events_unsubscribe(Connection *connection);
-void events_announce(Server *server, const Transition *transition);
+bool events_has_subscribers(const Server *server, const WorldName *world);
+
+void events_announce(Server *server, const WorldName *world, const Transition *transition);
 /* Drops other users' subscriptions to a world that they may no longer read. */
 void events_withdraw(Server *server, const WorldName *world, uint64_t generation);

@@ -1,3 +1,4 @@
+/* Formats a line of the log, with its control characters escaped, for the journal or for a plain file. */
 #include "log.h"
 
 #include "text.h"

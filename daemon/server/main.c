@@ -1,6 +1,8 @@
 /* objcd's command line, and the state of its process. */
+#include "detach.h"
+#include "inheritance.h"
 #include "log.h"
-#include "server.h"
+#include "loop.h"
 
 #include <getopt.h>
 #include <inttypes.h>
@@ -13,8 +15,10 @@
 enum { EXIT_ERROR = 2, ON_DEMAND_IDLE_SECONDS = 300 };
 
 typedef struct {
-    const char *socket, *state_dir;
-    bool on_demand, has_idle_seconds;
+    const char *socket;
+    const char *state_dir;
+    bool on_demand;
+    bool has_idle_seconds;
     uint64_t idle_seconds;
 } Options;
 
@@ -38,6 +42,39 @@ static void print_help(void)
     printf("\nExample: objcd --socket /tmp/ci/socket --state-dir /tmp/ci/state --limit worlds=100\n");
 }
 
+/* `option` is what getopt_long() gave for the word. */
+static int take_option(int option, const char *word, Options *options, Quotas *quotas, Error *error)
+{
+    switch (option) {
+    case 's':
+        options->socket = optarg;
+        return 0;
+    case 'd':
+        options->state_dir = optarg;
+        return *optarg ? 0 : error_set(error, ERROR_INVALID, "the state folder's path is empty");
+    case 'o':
+        options->on_demand = true;
+        return 0;
+    case 'i':
+        options->has_idle_seconds = true;
+        if (!text_to_number(optarg, &options->idle_seconds))
+            return error_set(error, ERROR_INVALID, "--idle-seconds takes a whole number, not %s", optarg);
+        return 0;
+    case 'l':
+        return quotas_set(quotas, optarg, error);
+    case 'h':
+        print_help();
+        exit(fflush(stdout) ? EXIT_ERROR : 0);
+    case 'V':
+        puts("objcd " OBJCD_VERSION);
+        exit(fflush(stdout) ? EXIT_ERROR : 0);
+    case ':':
+        return error_set(error, ERROR_INVALID, "%s needs a value; see objcd --help", word);
+    default:
+        return error_set(error, ERROR_INVALID, "no option %s; see objcd --help", word);
+    }
+}
+
 static int parse_options(int argc, char **argv, Options *options, Quotas *quotas, Error *error)
 {
     static const struct option known[] = {
@@ -46,37 +83,13 @@ static int parse_options(int argc, char **argv, Options *options, Quotas *quotas
         {"limit", required_argument, NULL, 'l'},  {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},      {0},
     };
-    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
-        switch (option) {
-        case 's':
-            options->socket = optarg;
+    for (;;) {
+        int option = getopt_long(argc, argv, ":h", known, NULL);
+        if (option == -1)
             break;
-        case 'd':
-            if (!*(options->state_dir = optarg))
-                return error_set(error, ERROR_INVALID, "the state folder's path is empty");
-            break;
-        case 'o':
-            options->on_demand = true;
-            break;
-        case 'i':
-            if (!(options->has_idle_seconds = text_to_number(optarg, &options->idle_seconds)))
-                return error_set(error, ERROR_INVALID, "--idle-seconds takes a whole number, not %s", optarg);
-            break;
-        case 'l':
-            if (quotas_set(quotas, optarg, error) < 0)
-                return -ERROR_INVALID;
-            break;
-        case 'h':
-            print_help();
-            exit(fflush(stdout) ? EXIT_ERROR : 0);
-        case 'V':
-            puts("objcd " OBJCD_VERSION);
-            exit(fflush(stdout) ? EXIT_ERROR : 0);
-        case ':':
-            return error_set(error, ERROR_INVALID, "%s needs a value; see objcd --help", argv[optind - 1]);
-        default:
-            return error_set(error, ERROR_INVALID, "no option %s; see objcd --help", argv[optind - 1]);
-        }
+        int r = take_option(option, argv[optind - 1], options, quotas, error);
+        if (r < 0)
+            return r;
     }
     if (optind < argc)
         return error_set(error, ERROR_INVALID, "objcd takes no operand such as %s; commands are objcctl's",
@@ -109,6 +122,29 @@ static uint64_t prepare_process(void)
     return files.rlim_cur;
 }
 
+static int fail(const Error *error)
+{
+    log_line(LOG_ERR, "%s", error->message);
+    return EXIT_ERROR;
+}
+
+/* Becomes the daemon of its state folder. ERROR_REFUSED means that a live one is there already. */
+static int start(Server *server, Error *error)
+{
+    int r = startup_claim(server->startup, server->detached, error);
+    if (r == 0 && server->detached) {
+        detached_open_log(server->startup->state_dir.text);
+        inheritance_log_remains();
+    }
+    if (r == 0)
+        r = loop_open(server, error);
+    if (r < 0) {
+        store_close(server->store);
+        startup_release(server->startup);
+    }
+    return r;
+}
+
 int main(int argc, char **argv)
 {
     static Startup startup;
@@ -116,33 +152,30 @@ int main(int argc, char **argv)
     static Server server = {&startup, &quotas};
     Options options = {0};
     Error error;
-    int report = 0;
-    uint64_t descriptors = prepare_process();
-    if (parse_options(argc, argv, &options, &quotas, &error) < 0 ||
-        startup_locate(&startup, options.socket, options.state_dir, &error) < 0 ||
-        (options.on_demand && (report = detach(&error)) < 0)) {
-        log_line(LOG_ERR, "%s", error.message);
-        return EXIT_ERROR;
-    }
-    quotas_settle(&quotas, descriptors);
+    if (parse_options(argc, argv, &options, &quotas, &error) < 0)
+        return fail(&error);
+    if (options.on_demand)
+        inheritance_shed(argv);
+    quotas_settle(&quotas, prepare_process());
+    if (startup_locate(&startup, options.socket, options.state_dir, &error) < 0)
+        return fail(&error);
     server.idle_seconds = options.idle_seconds;
     server.detached = options.on_demand;
 
-    int r = startup_claim(&startup, options.on_demand, &error);
-    bool running_already = r == -ERROR_REFUSED;
-    if (r == 0 && options.on_demand)
-        detached_open_log(&startup);
-    if (r < 0 || (r = server_open(&server, &error)) < 0) {
-        log_line(LOG_ERR, "%s", error.message);
-        store_close(server.store);
-        startup_release(&startup);
+    int report = options.on_demand ? detach(&error) : 0;
+    if (report < 0)
+        return fail(&error);
+    int r = start(&server, &error);
+    int status = r < 0 ? fail(&error) : 0;
+    if (options.on_demand) {
+        /* A daemon that was running already is as good to the caller as a new one. */
+        bool is_running = r == 0 || r == -ERROR_REFUSED;
+        detached_report(report, startup.socket.text, is_running ? NULL : &error);
     }
-    if (options.on_demand)
-        detached_report(report, startup.socket.text, r < 0 && !running_already ? &error : NULL);
     if (r < 0)
-        return EXIT_ERROR;
+        return status;
     /* exit() would wait for libuv's threads. */
-    if (!server_run(&server))
+    if (!loop_run(&server))
         _exit(0);
     return 0;
 }

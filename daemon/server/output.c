@@ -1,5 +1,5 @@
-/* A connection's queue of replies and events. Small ones share a spool, so that they leave in one write. */
-#include "connection.h"
+/* Queues a connection's outgoing bytes, and sends them with the descriptors that belong to them. */
+#include "output.h"
 
 #include "log.h"
 #include "segment_file.h"
@@ -8,144 +8,188 @@
 #include <linux/sockios.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+/* A larger result is queued as it is, and not copied behind the start of its reply. */
 enum { COPIED_BYTES = 8 * 1024 };
+enum { MOST_DESCRIPTORS = 2 };
 
-static Outgoing *add_outgoing(Connection *connection)
+void output_open(Output *output, int socket, pid_t peer, User *user, int lifeline_fd)
 {
-    Outgoing *outgoing = connection->closed ? NULL : malloc(sizeof *outgoing);
+    *output = (Output){socket, peer, user, lifeline_fd};
+    STAILQ_INIT(&output->queue);
+}
+
+static Outgoing *add_outgoing(Output *output)
+{
+    Outgoing *outgoing = output->broken ? NULL : malloc(sizeof *outgoing);
     if (!outgoing) {
-        connection_close(connection);
+        output->broken = true;
         return NULL;
     }
-    *outgoing = (Outgoing){.spool = SPOOL_OF(connection->user)};
-    connection->queued_before_tail = output_size(connection);
-    connection->tail = outgoing;
-    STAILQ_INSERT_TAIL(&connection->output, outgoing, link);
+    *outgoing = (Outgoing){.spool = SPOOL_OF(output->user)};
+    output->bytes_before_tail = output_size(output);
+    output->tail = outgoing;
+    STAILQ_INSERT_TAIL(&output->queue, outgoing, link);
     return outgoing;
 }
 
-static void remove_first(Connection *connection)
+static void remove_first(Output *output)
 {
-    Outgoing *first = STAILQ_FIRST(&connection->output);
-    STAILQ_REMOVE_HEAD(&connection->output, link);
-    if (first == connection->tail)
-        connection->tail = NULL;
+    Outgoing *first = STAILQ_FIRST(&output->queue);
+    STAILQ_REMOVE_HEAD(&output->queue, link);
+    if (first == output->tail)
+        output->tail = NULL;
     else
-        connection->queued_before_tail -= spool_size(&first->spool) - first->sent;
+        output->bytes_before_tail -= spool_size(&first->spool) - first->sent;
     segment_unref(first->segment);
     spool_free(&first->spool);
     free(first);
 }
 
-size_t output_size(const Connection *connection)
+void output_close(Output *output)
 {
-    const Outgoing *tail = connection->tail;
-    return tail ? connection->queued_before_tail + spool_size(&tail->spool) - tail->sent : 0;
+    output->broken = true;
+    while (output->tail)
+        remove_first(output);
 }
 
 /* A spool that has begun to leave takes no more, or a reader that never quite caught up would make it grow for ever. */
-Spool *output_spool(Connection *connection)
+static bool tail_takes_more(const Output *output)
 {
-    Outgoing *tail = connection->tail;
-    if (!tail || tail->sent)
-        tail = add_outgoing(connection);
-    return tail ? &tail->spool : NULL;
+    return output->tail && !output->tail->sent;
 }
 
-Spool *output_spool_with_segment(Connection *connection, Segment *segment)
+Spool *output_spool(Output *output)
 {
-    Outgoing *outgoing = add_outgoing(connection);
+    Outgoing *outgoing = tail_takes_more(output) ? output->tail : add_outgoing(output);
+    return outgoing ? &outgoing->spool : NULL;
+}
+
+Spool *output_spool_with_segment(Output *output, Segment *segment)
+{
+    Outgoing *outgoing = add_outgoing(output);
     if (!outgoing)
         return NULL;
     outgoing->segment = segment_ref(segment);
-    connection->passing = true;
+    output->passing = true;
     return &outgoing->spool;
 }
 
-void output_attach(Connection *connection, Spool *spool)
+void output_attach(Output *output, Spool *spool)
 {
-    Outgoing *tail = connection->tail;
-    if (tail && !tail->sent && spool_size(spool) <= COPIED_BYTES && !spool->filed)
-        spool_write(&tail->spool, spool->data, spool->buffered);
-    else if ((tail = add_outgoing(connection)))
-        tail->spool = spool_take(spool);
+    bool is_small = !spool->filed && spool_size(spool) <= COPIED_BYTES;
+    if (is_small && tail_takes_more(output)) {
+        spool_write(&output->tail->spool, spool->data, spool->buffered);
+    } else {
+        Outgoing *outgoing = add_outgoing(output);
+        if (outgoing)
+            outgoing->spool = spool_take(spool);
+    }
     spool_free(spool);
 }
 
-void output_discard(Connection *connection)
+OutputMark output_mark(const Output *output)
 {
-    while (connection->tail)
-        remove_first(connection);
+    return (OutputMark){output->tail, output->tail ? spool_size(&output->tail->spool) : 0};
 }
 
-bool output_has_descriptors_in_flight(Connection *connection)
+void output_take_back(Output *output, OutputMark mark)
 {
-    int unread = 0;
-    if (connection->has_passed && (ioctl(connection->fd, SIOCOUTQ, &unread) < 0 || !unread))
-        connection->has_passed = false;
-    return connection->has_passed;
+    if (tail_takes_more(output))
+        spool_truncate(&output->tail->spool, output->tail == mark.tail ? mark.size : 0);
+}
+
+bool output_has_descriptors_in_flight(Output *output)
+{
+    if (!output->has_passed)
+        return false;
+    int unread_bytes = 0;
+    ioctl(output->socket, SIOCOUTQ, &unread_bytes);
+    output->has_passed = unread_bytes > 0;
+    return output->has_passed;
+}
+
+/* As send(). */
+static ssize_t send_with_descriptors(int socket, Bytes bytes, const int *fds, size_t count)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(MOST_DESCRIPTORS * sizeof *fds)];
+    } control = {.bytes = {0}};
+    control.header = (struct cmsghdr){CMSG_LEN(count * sizeof *fds), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(&control.header), fds, count * sizeof *fds);
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)bytes.data, bytes.size},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = CMSG_SPACE(count * sizeof *fds)};
+    return sendmsg(socket, &message, 0);
 }
 
 /* Each client gets file descriptions of its own, so that none can move another's offset or change its flags. */
-static ssize_t send_with_descriptors(Connection *connection, Outgoing *outgoing)
+static ssize_t send_with_segment(Output *output, Outgoing *outgoing)
 {
-    int fds[] = {sealed_memory_reopen(outgoing->segment->fd), sealed_memory_reopen(connection->server->lifeline_fd)};
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof fds)];
-    } control = {.bytes = {0}};
-    control.header = (struct cmsghdr){CMSG_LEN(sizeof fds), SOL_SOCKET, SCM_RIGHTS};
-    memcpy(CMSG_DATA(&control.header), fds, sizeof fds);
-    struct msghdr message = {.msg_iov = &(struct iovec){outgoing->spool.data, outgoing->spool.buffered},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    ssize_t sent = fds[0] < 0 || fds[1] < 0 ? -1 : sendmsg(connection->fd, &message, 0);
+    const int originals[MOST_DESCRIPTORS] = {outgoing->segment->fd, output->lifeline_fd};
+    size_t count = COUNT_OF(originals);
+    int fds[MOST_DESCRIPTORS];
+    size_t opened = 0;
+    for (; opened < count; opened++) {
+        fds[opened] = sealed_memory_reopen(originals[opened]);
+        if (fds[opened] < 0)
+            break;
+    }
+    Bytes bytes = {outgoing->spool.data, outgoing->spool.buffered};
+    ssize_t sent = opened == count ? send_with_descriptors(output->socket, bytes, fds, count) : -1;
     int cause = errno;
     if (sent < 0 && cause != EAGAIN && cause != EPIPE)
-        log_line(LOG_WARNING, "cannot pass a segment to pid %d: %m", connection->pid);
-    for (size_t i = 0; i < COUNT_OF(fds); i++)
-        if (fds[i] >= 0)
-            close(fds[i]);
+        log_line(LOG_WARNING, "cannot pass a segment to pid %d: %m", output->peer);
+    for (size_t i = 0; i < opened; i++)
+        close(fds[i]);
     if (sent > 0) {
         segment_unref(outgoing->segment);
         outgoing->segment = NULL;
-        connection->passing = false;
-        connection->has_passed = true;
+        output->passing = false;
+        output->has_passed = true;
     }
     errno = cause;
     return sent;
 }
 
 /* A spool that failed ends in part of a message, so the stream cannot go on. */
-bool output_flush(Connection *connection)
+static bool has_failed_spool(const Output *output)
 {
-    while (connection->tail) {
-        Outgoing *first = STAILQ_FIRST(&connection->output);
-        Error error;
-        if (spool_check(&first->spool, &error) < 0 || spool_check(&connection->tail->spool, &error) < 0) {
-            log_line(LOG_WARNING, "closed the connection of pid %d: %s", connection->pid, error.message);
-            connection_close(connection);
+    Error error;
+    if (spool_check(&STAILQ_FIRST(&output->queue)->spool, &error) == 0 &&
+        spool_check(&output->tail->spool, &error) == 0)
+        return false;
+    log_line(LOG_WARNING, "closed the connection of pid %d: %s", output->peer, error.message);
+    return true;
+}
+
+OutputState output_flush(Output *output)
+{
+    while (output->tail && !output->broken) {
+        Outgoing *first = STAILQ_FIRST(&output->queue);
+        if (has_failed_spool(output)) {
+            output->broken = true;
             break;
         }
         if (first->sent == spool_size(&first->spool)) {
-            remove_first(connection);
+            remove_first(output);
             continue;
         }
-        if (first->segment && output_has_descriptors_in_flight(connection))
-            return false;
-        ssize_t sent = first->segment ? send_with_descriptors(connection, first)
-                                      : spool_send(&first->spool, first->sent, connection->fd);
+        if (first->segment && output_has_descriptors_in_flight(output))
+            return OUTPUT_WAITS_FOR_READER;
+        ssize_t sent =
+            first->segment ? send_with_segment(output, first) : spool_send(&first->spool, first->sent, output->socket);
         if (sent <= 0) {
-            if (sent == 0 || errno != EAGAIN)
-                connection_close(connection);
+            output->broken = sent == 0 || errno != EAGAIN;
             break;
         }
         first->sent += (size_t)sent;
-        if (first != connection->tail)
-            connection->queued_before_tail -= (size_t)sent;
+        if (first != output->tail)
+            output->bytes_before_tail -= (size_t)sent;
     }
-    return true;
+    return output->broken ? OUTPUT_BROKEN : OUTPUT_FLOWING;
 }

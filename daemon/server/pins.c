@@ -1,3 +1,4 @@
+/* Watches retired segments with inotify, and keeps the count of each user's pinned bytes. */
 #include "pins.h"
 
 #include "log.h"
@@ -33,11 +34,12 @@ int holding_add(Holding **holdings, User *user, Error *error)
 
 static void release_holdings(Holding *holding, uint64_t bytes)
 {
-    for (Holding *next; holding; holding = next) {
-        next = holding->next;
+    while (holding) {
+        Holding *next = holding->next;
         holding->user->pinned_bytes -= bytes;
         holding->user->holdings--;
         free(holding);
+        holding = next;
     }
 }
 
@@ -50,7 +52,8 @@ static void pin_free(void *item)
 
 static int compare_watches(const void *a, const void *b)
 {
-    int first = ((const Pin *)a)->watch, second = ((const Pin *)b)->watch;
+    int first = ((const Pin *)a)->watch;
+    int second = ((const Pin *)b)->watch;
     return (first > second) - (first < second);
 }
 
@@ -80,10 +83,11 @@ void pins_open(Pins *pins, uv_loop_t *loop)
     *pins = (Pins){.loop = loop, .inotify = -1};
 }
 
-static int add_watch(Pins *pins, const Segment *segment)
+static int add_watch(Pins *pins, int segment_fd)
 {
     if (pins->inotify < 0) {
-        if ((pins->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) < 0)
+        pins->inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+        if (pins->inotify < 0)
             return -1;
         uv_poll_init(pins->loop, &pins->poll, pins->inotify);
         pins->poll.data = pins;
@@ -91,17 +95,17 @@ static int add_watch(Pins *pins, const Segment *segment)
         uv_unref((uv_handle_t *)&pins->poll);
     }
     char path[64];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", segment->fd);
+    snprintf(path, sizeof path, "/proc/self/fd/%d", segment_fd);
     return inotify_add_watch(pins->inotify, path, IN_DELETE_SELF);
 }
 
-void pins_watch(Pins *pins, const Segment *segment, uint64_t bytes, Holding *holdings)
+void pins_watch(Pins *pins, int segment_fd, uint64_t bytes, Holding *holdings)
 {
     if (!holdings)
         return;
     Pin *pin = malloc(sizeof *pin);
     if (pin)
-        *pin = (Pin){add_watch(pins, segment), bytes, holdings};
+        *pin = (Pin){add_watch(pins, segment_fd), bytes, holdings};
     if (!pin || pin->watch < 0 || !tsearch(pin, &pins->by_watch, compare_watches)) {
         log_line(LOG_WARNING, "cannot watch a replaced segment, which is not counted as pinned: %m");
         release_holdings(holdings, 0);

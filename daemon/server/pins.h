@@ -6,7 +6,6 @@
 #pragma once
 
 #include "quotas.h"
-#include "writer.h"
 
 #include <uv.h>
 
@@ -27,7 +26,7 @@ typedef struct {
 int holding_add(Holding **holdings, User *user, Error *error);
 
 void pins_open(Pins *pins, uv_loop_t *loop);
-/* Takes over the holdings of a segment that has been retired. */
-void pins_watch(Pins *pins, const Segment *segment, uint64_t bytes, Holding *holdings);
+/* Takes over the holdings of a segment that has been retired, given its descriptor. */
+void pins_watch(Pins *pins, int segment_fd, uint64_t bytes, Holding *holdings);
 /* Takes in what has been let go since the loop last looked. */
 void pins_update(Pins *pins);

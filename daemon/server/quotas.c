@@ -1,3 +1,4 @@
+/* The table of limits, how their defaults follow from the descriptors that objcd may have, and the list of users. */
 #include "quotas.h"
 
 #include "bounds.h"
@@ -12,6 +13,7 @@ const QuotaInfo QUOTAS[QUOTA_COUNT] = {
     [QUOTA_CONNECTIONS] = {"connections", 8192, "connections in all"},
     [QUOTA_USER_CONNECTIONS] = {"user_connections", 2048, "connections of one user"},
     [QUOTA_WORLDS] = {"worlds", 2048, "worlds of one user"},
+    [QUOTA_LOADED_WORLDS] = {"loaded_worlds", 2048, "worlds in memory; stored ones past it wait on disk"},
     [QUOTA_SEGMENT_BYTES] = {"segment_bytes", 8 * GIB, "bytes in one user's worlds"},
     [QUOTA_PINNED_BYTES] = {"pinned_bytes", 8 * GIB, "bytes of replaced segments that one user still holds"},
     [QUOTA_STORED_BYTES] = {"stored_bytes", 16 * GIB, "bytes of one user in the store"},
@@ -57,7 +59,8 @@ int quotas_set(Quotas *quotas, const char *assignment, Error *error)
     for (int i = 0; i < QUOTA_COUNT; i++) {
         if (strlen(QUOTAS[i].name) != length || !text_starts_with(assignment, QUOTAS[i].name))
             continue;
-        if (!assignment[length] || !text_to_number(assignment + length + 1, &quotas->limit[i]) || !quotas->limit[i])
+        bool has_number = assignment[length] && text_to_number(assignment + length + 1, &quotas->limit[i]);
+        if (!has_number || !quotas->limit[i])
             return error_set(error, ERROR_INVALID, "--limit %s: write %s=N, with a whole number above 0", assignment,
                              QUOTAS[i].name);
         return 0;
@@ -71,10 +74,11 @@ static void settle(Quotas *quotas, Quota quota, uint64_t most)
         quotas->limit[quota] = QUOTAS[quota].standard < most ? QUOTAS[quota].standard : most;
 }
 
-/* A connection and a world take a descriptor each. A quarter is left for spools, and no one user can take the rest. */
+/* A connection and a loaded world take a descriptor each. A quarter is left for spools, and no user can take the rest.
+ */
 void quotas_settle(Quotas *quotas, uint64_t descriptors)
 {
-    settle(quotas, QUOTA_WORLDS, descriptors / 4);
+    settle(quotas, QUOTA_LOADED_WORLDS, descriptors / 4);
     settle(quotas, QUOTA_CONNECTIONS, descriptors / 2);
     settle(quotas, QUOTA_USER_CONNECTIONS, quotas->limit[QUOTA_CONNECTIONS] - quotas->limit[QUOTA_CONNECTIONS] / 4);
     for (int i = 0; i < QUOTA_COUNT; i++)
@@ -105,13 +109,14 @@ int user_get(UserList *users, Quotas *quotas, uid_t uid, User **found, Error *er
     char number[16];
     snprintf(number, sizeof number, "%u", uid);
     const struct passwd *account = getpwuid(uid);
-    User *user = calloc(1, sizeof *user);
-    if (!user || !(user->name = strdup(account ? account->pw_name : number))) {
+    User *user = malloc(sizeof *user);
+    char *name = strdup(account ? account->pw_name : number);
+    if (!user || !name) {
         free(user);
+        free(name);
         return error_set(error, ERROR_SYSTEM, "out of memory");
     }
-    user->uid = uid;
-    user->quotas = quotas;
+    *user = (User){.uid = uid, name, quotas};
     TAILQ_INSERT_TAIL(users, user, link);
     *found = user;
     return 0;

@@ -11,6 +11,7 @@ typedef enum {
     QUOTA_CONNECTIONS,
     QUOTA_USER_CONNECTIONS,
     QUOTA_WORLDS,
+    QUOTA_LOADED_WORLDS,
     QUOTA_SEGMENT_BYTES,
     QUOTA_PINNED_BYTES,
     QUOTA_STORED_BYTES,
@@ -41,7 +42,12 @@ typedef struct User {
     uid_t uid;
     char *name; /* its number, if it has no name */
     Quotas *quotas;
-    uint64_t connections, worlds, segment_bytes, pinned_bytes, stored_bytes;
+    uint64_t connections;
+    uint64_t worlds; /* besides the default one */
+    uint64_t temporary_worlds;
+    uint64_t segment_bytes;
+    uint64_t pinned_bytes;
+    uint64_t stored_bytes;
     uint64_t holdings;        /* segments that it was handed, live or pinned */
     _Atomic uint64_t spooled; /* workers charge this one */
 } User;

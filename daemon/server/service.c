@@ -1,7 +1,10 @@
-/* The methods that are about the daemon, the connection, or a world as a whole. */
-#include "events.h"
+/* Serves the methods that are about the daemon as a whole: api_info, status, stop and backup. */
+#include "handlers.h"
+#include "log.h"
 #include "traces.h"
+#include "worlds.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 static const char *const ERROR_NAMES[] = {
@@ -16,13 +19,14 @@ static const char *const ERROR_NAMES[] = {
 int serve_api_info(Request *request)
 {
     Arena *arena = request->arena;
-    ValueList methods = {0}, traces = {0};
-    FieldList errors = {0};
+    ValueList methods = {0};
     for (size_t i = 0; i < RPC_METHOD_COUNT; i++)
         VEC_PUSH(arena, &methods, method_describe(arena, &RPC_METHODS[i]));
+    ValueList traces = {0};
     for (int i = 0; i < TRACE_COUNT; i++)
         VEC_PUSH(arena, &traces,
                  MAP_NEW(arena, {"name", value_text(TRACES[i].variable)}, {"summary", value_text(TRACES[i].summary)}));
+    FieldList errors = {0};
     for (size_t code = 1; code < COUNT_OF(ERROR_NAMES); code++)
         VEC_PUSH(arena, &errors, {ERROR_NAMES[code], value_number(code)});
     return reply(request,
@@ -40,6 +44,7 @@ static Value quotas_in_use(Arena *arena, const Server *server, const User *user)
         {QUOTA_CONNECTIONS, server->connection_count},
         {QUOTA_USER_CONNECTIONS, user->connections},
         {QUOTA_WORLDS, user->worlds},
+        {QUOTA_LOADED_WORLDS, server->loaded_count},
         {QUOTA_SEGMENT_BYTES, user->segment_bytes},
         {QUOTA_PINNED_BYTES, user->pinned_bytes},
         {QUOTA_STORED_BYTES, user->stored_bytes},
@@ -54,121 +59,101 @@ static Value quotas_in_use(Arena *arena, const Server *server, const User *user)
     return value_list(rows);
 }
 
-typedef VEC(const Hosted *) HostedList;
-
-static HostedList readable_worlds(Request *request)
+/* The operator is told of every user's. */
+static Value worlds_set_aside(Request *request)
 {
-    HostedList worlds = {0};
+    Arena *arena = request->arena;
+    const Connection *connection = request->connection;
+    ValueList rows = {0};
     const Hosted *hosted;
-    TAILQ_FOREACH (hosted, &request->server->worlds, link)
-        if (hosted_is_readable(hosted, request->connection))
-            VEC_PUSH(request->arena, &worlds, hosted);
-    return worlds;
-}
-
-static int find_default(Request *request)
-{
-    Hosted *hosted;
-    return worlds_find_readable(request->connection, DEFAULT_WORLD, &hosted, request->error);
+    TAILQ_FOREACH (hosted, &request->server->worlds, link) {
+        if (!hosted->damage)
+            continue;
+        if (hosted_is_readable(hosted, connection) || request_is_from_operator(request))
+            VEC_PUSH(arena, &rows,
+                     MAP_NEW(arena, {"world", value_text(world_name_for(arena, &hosted->name, connection->user))},
+                             {"reason", value_text(hosted->damage)}));
+    }
+    return value_list(rows);
 }
 
 int serve_status(Request *request)
 {
     Server *server = request->server;
+    Arena *arena = request->arena;
     const User *user = request->connection->user;
-    int r = find_default(request);
+    int r = worlds_list_default(request->connection, request->error);
     if (r < 0)
         return r;
-    HostedList worlds = readable_worlds(request);
+    uint64_t world_count = 0;
     ValueList skipped = {0};
-    VEC_EACH (hosted, &worlds)
-        for (uint32_t i = 0; (*hosted)->name.owner == user && i < (*hosted)->skipped.count; i++)
-            VEC_PUSH(request->arena, &skipped, (*hosted)->skipped.items[i]);
+    const Hosted *hosted;
+    TAILQ_FOREACH (hosted, &server->worlds, link) {
+        if (!hosted_is_readable(hosted, request->connection))
+            continue;
+        world_count++;
+        ValueList own_skipped = value_as_list(hosted->name.owner == user ? hosted->skipped : NIL);
+        VEC_EACH (row, &own_skipped)
+            VEC_PUSH(arena, &skipped, *row);
+    }
     size_t resident = 0;
     uv_resident_set_memory(&resident);
     pins_update(&server->pins);
-    return reply(request,
-                 MAP_OF({"version", value_text(OBJCD_VERSION)}, {"pid", value_number((uint64_t)getpid())},
-                        {"uid", value_number(geteuid())}, {"socket", value_text(server->startup->socket.text)},
-                        {"state_dir", value_text(server->startup->state_dir.text)},
-                        {"uptime_seconds", value_number((uv_now(&server->loop) - server->started) / 1000)},
-                        {"resident_bytes", value_number(resident)},
-                        {"connections", value_number(server->connection_count)}, {"worlds", value_number(worlds.count)},
-                        {"quotas", quotas_in_use(request->arena, server, user)}, {"skipped", value_list(skipped)}));
+    uint64_t uptime = (uv_now(&server->loop) - server->started) / 1000;
+    return reply(request, MAP_OF({"version", value_text(OBJCD_VERSION)}, {"protocol", value_number(PROTOCOL_LEVEL)},
+                                 {"pid", value_number((uint64_t)getpid())}, {"uid", value_number(geteuid())},
+                                 {"socket", value_text(server->startup->socket.text)},
+                                 {"state_dir", value_text(server->startup->state_dir.text)},
+                                 {"uptime_seconds", value_number(uptime)}, {"resident_bytes", value_number(resident)},
+                                 {"connections", value_number(server->connection_count)},
+                                 {"worlds", value_number(world_count)}, {"quotas", quotas_in_use(arena, server, user)},
+                                 {"skipped", value_list(skipped)}, {"set_aside", worlds_set_aside(request)},
+                                 {"lost_writes", value_text(store_lost_writes(server->store))}));
+}
+
+static int require_operator(const Request *request, const char *action)
+{
+    if (request_is_from_operator(request))
+        return 0;
+    return error_set(request->error, ERROR_DENIED, "only objcd's own user, uid %u, and root can %s", geteuid(), action);
 }
 
 int serve_stop(Request *request)
 {
-    uid_t uid = request->connection->user->uid;
-    if (uid != geteuid() && uid != 0)
-        return error_set(request->error, ERROR_DENIED, "only objcd's own user, uid %u, and root can stop it",
-                         geteuid());
-    int r = reply(request, MAP_OF({"pid", value_number((uint64_t)getpid())}));
+    int r = require_operator(request, "stop it");
+    if (r < 0)
+        return r;
+    r = reply(request, MAP_OF({"pid", value_number((uint64_t)getpid())}));
     request->connection->held = true;
     server_stop(request->server, "on request");
     return r;
 }
 
-static Value describe_world(Request *request, const Hosted *hosted)
+static int run_backup(Job *job)
 {
-    Snapshot now = hosted_snapshot(hosted);
-    const Commit *commit = now.commit;
-    return MAP_NEW(
-        request->arena, {"world", value_text(world_name_for(request->arena, &hosted->name, request->connection->user))},
-        {"owner", value_text(hosted->name.owner->name)}, {"generation", value_number(commit->generation)},
-        {"arch", value_text(text_at(&now, commit->arch))}, {"platform", value_text(text_at(&now, commit->platform))},
-        {"base", value_text(text_at(&now, commit->base))}, {"images", value_number(commit->images.count)},
-        {"classes", value_number(commit->allocatedClasses.count)}, {"categories", value_number(commit->category_count)},
-        {"methods", value_number(commit->method_count)}, {"bytes", value_number(now.end)},
-        {"shared", value_bool(hosted->stored.shared)}, {"temporary", value_bool(hosted->connection)});
-}
-
-static int by_world_name(const void *a, const void *b)
-{
-    return strcmp(value_get_text(*(const Value *)a, "world"), value_get_text(*(const Value *)b, "world"));
-}
-
-int serve_worlds(Request *request)
-{
-    const char *name = value_get_text(request->arguments, "world");
-    ValueList rows = {0};
-    Hosted *named;
-    int r = name ? worlds_find_readable(request->connection, name, &named, request->error) : find_default(request);
-    if (r < 0 && r != -ERROR_NOT_FOUND)
+    const char *path = value_get_text(job->arguments, "path");
+    uint64_t bytes;
+    int r = store_backup(job->server->store, path, &bytes, &job->error);
+    if (r < 0)
         return r;
-    if (name && r == 0)
-        VEC_PUSH(request->arena, &rows, describe_world(request, named));
-    HostedList worlds = name ? (HostedList){0} : readable_worlds(request);
-    VEC_EACH (hosted, &worlds)
-        VEC_PUSH(request->arena, &rows, describe_world(request, *hosted));
-    VEC_SORT(&rows, by_world_name);
-    return reply(request, value_list(rows));
+    log_line(LOG_INFO, "wrote a backup of %" PRIu64 " bytes to %s", bytes, path);
+    spool_pack(&job->result, MAP_OF({"path", value_text(path)}, {"bytes", value_number(bytes)}));
+    return 0;
 }
 
-int serve_open_temporary(Request *request)
+/* It takes its turn among the writes, so the copy has exactly those that came before it. */
+int serve_backup(Request *request)
 {
-    Hosted *hosted;
-    int r = worlds_add_temporary(request->connection, &hosted, request->error);
-    return r < 0 ? r : reply(request, MAP_OF({"world", value_text(hosted->name.text)}));
-}
-
-int serve_open_segment(Request *request)
-{
-    Connection *connection = request->connection;
-    Value name = value_get(request->arguments, "world");
-    Hosted *hosted;
-    pins_update(&request->server->pins);
-    int r = worlds_find_readable(connection, name.text, &hosted, request->error);
-    if (r < 0 || (r = holding_add(&hosted->holdings, connection->user, request->error)) < 0)
+    static const JobSteps steps = {.run = run_backup};
+    int r = require_operator(request, "make a backup, which holds every user's worlds");
+    if (r < 0)
         return r;
-    if (!output_spool_with_segment(connection, hosted->segment))
-        return 0;
-    return reply(request,
-                 MAP_OF({"world", name}, {"generation", value_number(hosted_snapshot(hosted).commit->generation)}));
-}
-
-int serve_unsubscribe(Request *request)
-{
-    events_unsubscribe(request->connection);
-    return reply(request, value_map(NULL, 0));
+    const char *path = value_get_text(request->arguments, "path");
+    if (path[0] != '/')
+        return error_set(request->error, ERROR_INVALID, "backup: the path \"%s\" must be absolute", path);
+    Job *job;
+    r = request_make_job(request, sizeof *job, &job);
+    if (r == 0)
+        job_queue(&request->server->lanes, job, LANE_WRITES, &steps);
+    return r;
 }

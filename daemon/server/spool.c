@@ -1,3 +1,4 @@
+/* Grows a spool's buffer within the daemon's budget, and moves its bytes to a file once that is spent. */
 #include "spool.h"
 
 #include "wire.h"
@@ -11,7 +12,9 @@
 #include <unistd.h>
 
 /* A spool may always have FREE_CAPACITY, so that ordinary requests never touch the disk. */
-enum { FIRST_CAPACITY = 1024, FREE_CAPACITY = 16 * 1024, OVER_QUOTA = -1 };
+enum { FIRST_CAPACITY = 1024, FREE_CAPACITY = 16 * 1024 };
+/* A failure that is no errno. */
+enum { OVER_QUOTA = -1 };
 
 static bool charge(_Atomic uint64_t *used, uint64_t amount, uint64_t limit)
 {
@@ -42,18 +45,21 @@ static char *reallocate(const Spool *spool, size_t capacity)
 static bool resize(Spool *spool, size_t capacity)
 {
     Quotas *quotas = spool->user->quotas;
-    size_t before = charged_part(spool->capacity), after = charged_part(capacity);
-    if (after > before && !charge(&quotas->buffered, after - before, quotas->limit[QUOTA_BUFFER_BYTES]))
+    size_t before = charged_part(spool->capacity);
+    size_t after = charged_part(capacity);
+    size_t growth = after > before ? after - before : 0;
+    if (growth && !charge(&quotas->buffered, growth, quotas->limit[QUOTA_BUFFER_BYTES]))
         return false;
     char *data = reallocate(spool, capacity);
-    size_t held = after > before ? after : before;
-    if (held)
-        atomic_fetch_sub(&quotas->buffered, held - (data ? after : before));
-    if (data) {
-        spool->data = data;
-        spool->capacity = capacity;
+    if (!data) {
+        atomic_fetch_sub(&quotas->buffered, growth);
+        return false;
     }
-    return data;
+    if (before > after)
+        atomic_fetch_sub(&quotas->buffered, before - after);
+    spool->data = data;
+    spool->capacity = capacity;
+    return true;
 }
 
 static bool make_room(Spool *spool, size_t size)
@@ -61,7 +67,10 @@ static bool make_room(Spool *spool, size_t size)
     size_t capacity = spool->capacity ? spool->capacity : FIRST_CAPACITY;
     while (capacity < spool->buffered + size)
         capacity *= 2;
-    return (!spool->filed || capacity <= FREE_CAPACITY) && resize(spool, capacity);
+    /* Once a spool has a file, its buffer only gathers small writes. */
+    if (spool->filed && capacity > FREE_CAPACITY)
+        return false;
+    return resize(spool, capacity);
 }
 
 static int write_all(int fd, const char *data, size_t size, size_t offset)
@@ -153,9 +162,14 @@ int spool_check(const Spool *spool, Error *error)
     return error_set_errno(error, ERROR_STORE, "cannot keep a large message in %s", spool->user->quotas->spool_folder);
 }
 
-void spool_truncate(Spool *spool, size_t size)
+void spool_forget_failure(Spool *spool)
 {
     spool->failure = 0;
+}
+
+void spool_truncate(Spool *spool, size_t size)
+{
+    spool_forget_failure(spool);
     if (size >= spool->filed) {
         spool->buffered = size - spool->filed;
         return;

@@ -9,12 +9,13 @@
 
 typedef struct {
     User *user;
-    char *data; /* what follows the file's part */
-    size_t buffered, capacity;
+    char *data;      /* what follows the file's part */
+    size_t buffered; /* bytes of that */
+    size_t capacity;
     size_t filed; /* bytes in the file; the descriptor is open if there are any */
     int fd;
-    void *mapping;
-    int failure; /* the errno of the first write that failed; later ones are ignored */
+    void *mapping; /* of the file, once it has been viewed */
+    int failure;   /* the errno of the first write that failed; later ones are ignored */
 } Spool;
 
 #define SPOOL_OF(owner) ((Spool){.user = (owner)})
@@ -32,6 +33,8 @@ void spool_pack(Spool *spool, Value value);
 void spool_pack_list_header(Spool *spool, uint32_t count);
 /* 0, or why a write failed. */
 int spool_check(const Spool *spool, Error *error);
+/* Makes what was written before a failure usable again. */
+void spool_forget_failure(Spool *spool);
 /* Goes back to an earlier size, and forgets a failure. */
 void spool_truncate(Spool *spool, size_t size);
 /* All of it in one piece, until it is freed. Nothing more may be written. */

@@ -1,4 +1,7 @@
+/* Takes the state folder's lock and the socket, from a dead daemon if need be, and notices when either is lost. */
 #include "startup.h"
+
+#include "log.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,16 +13,21 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
-enum { RETRY_MS = 10, DYING_MS = 1000, PATIENCE_MS = 30000 };
+enum { RETRY_MS = 10 };
+/* How long a daemon that has been killed may seem to hold its socket, or its lock. */
+enum { DYING_SOCKET_MS = 100, DYING_MS = 1000 };
+/* How long one that is starting or stopping may take. */
+enum { PATIENCE_MS = 30000 };
 
 static int adopt_listener(Startup *startup, int count, Error *error)
 {
     int fd = SD_LISTEN_FDS_START;
     char name[sizeof startup->address + 1] = {0};
-    if (count != 1 || sd_is_socket(fd, AF_UNIX, SOCK_STREAM, true) <= 0 ||
-        getsockname(fd, (struct sockaddr *)name, &(socklen_t){sizeof startup->address}) < 0 ||
-        fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+    if (count != 1 || sd_is_socket(fd, AF_UNIX, SOCK_STREAM, true) <= 0)
         return error_set(error, ERROR_INVALID, "socket activation must pass one listening Unix stream socket");
+    if (getsockname(fd, (struct sockaddr *)name, &(socklen_t){sizeof startup->address}) < 0 ||
+        fcntl(fd, F_SETFL, O_NONBLOCK) < 0)
+        return error_set_errno(error, ERROR_SYSTEM, "cannot use the socket that was passed");
     startup->listener = fd;
     startup->activated = true;
     return path_absolute(&startup->socket, name + offsetof(struct sockaddr_un, sun_path), error);
@@ -28,13 +36,20 @@ static int adopt_listener(Startup *startup, int count, Error *error)
 int startup_locate(Startup *startup, const char *socket, const char *state_dir, Error *error)
 {
     *startup = (Startup){.lock = -1, .listener = -1};
+    int r = location_state_dir(state_dir, &startup->state_dir, error);
+    if (r < 0)
+        return r;
+    int passed = sd_listen_fds(true);
+    if (passed > 0)
+        return adopt_listener(startup, passed, error);
+
     Path given;
-    int r = location_state_dir(state_dir, &startup->state_dir, error), passed = sd_listen_fds(true);
-    if (r < 0 || passed > 0)
-        return r < 0 ? r : adopt_listener(startup, passed, error);
-    if ((r = location_socket(socket, &given, &startup->origin, error)) < 0 ||
-        (r = location_address(given.text, &startup->address, error)) < 0 ||
-        (r = path_absolute(&startup->socket, given.text, error)) < 0)
+    r = location_socket(socket, &given, &startup->origin, error);
+    if (r == 0)
+        r = location_address(given.text, &startup->address, error);
+    if (r == 0)
+        r = path_absolute(&startup->socket, given.text, error);
+    if (r < 0)
         return r;
     /* Clients that follow the lock use the absolute path, so that is the one that has to fit. */
     return location_address(startup->socket.text, &startup->address, error);
@@ -45,21 +60,25 @@ static int make_parents(const char *file, Error *error)
 {
     Path path;
     int r = path_format(&path, error, "%s", file);
-    for (char *slash = path.text; r == 0 && (slash = strchr(slash + 1, '/')); *slash = '/') {
+    if (r < 0)
+        return r;
+    for (char *slash = strchr(path.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (access(path.text, F_OK) < 0 && mkdir(path.text, 0700) < 0 && errno != EEXIST)
-            r = error_set_errno(error, ERROR_SYSTEM, "cannot make the folder %s", path.text);
+            return error_set_errno(error, ERROR_SYSTEM, "cannot make the folder %s", path.text);
+        *slash = '/';
     }
-    return r;
+    return 0;
 }
 
 /* 0 if something listens there, even with a full backlog; else an errno. */
 static int probe(const struct sockaddr_un *address)
 {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    int cause = fd < 0 || connect(fd, (const struct sockaddr *)address, sizeof *address) < 0 ? errno : 0;
-    if (fd >= 0)
-        close(fd);
+    if (fd < 0)
+        return errno;
+    int cause = connect(fd, (const struct sockaddr *)address, sizeof *address) < 0 ? errno : 0;
+    close(fd);
     return cause == EAGAIN ? 0 : cause;
 }
 
@@ -76,8 +95,12 @@ static int take_lock(Startup *startup, bool on_demand, Error *error)
 {
     for (int waited = 0;; waited += RETRY_MS) {
         int r = state_lock_take(startup->state_dir.text, error);
+        if (r >= 0) {
+            startup->lock = r;
+            return 0;
+        }
         if (r != -ERROR_REFUSED)
-            return r < 0 ? r : (startup->lock = r, 0);
+            return r;
         Path socket;
         if ((on_demand || waited >= DYING_MS) && holder_is_live(startup, &socket)) {
             startup->socket = socket;
@@ -97,16 +120,19 @@ static int remove_dead_socket(const Startup *startup, Error *error)
         return 0;
     if (!S_ISSOCK(status.st_mode))
         return error_set(error, ERROR_INVALID, "%s exists and is not a socket", path);
-    int cause;
-    for (int waited = 0; !(cause = probe(&startup->address)); waited += RETRY_MS) {
-        if (waited >= 10 * RETRY_MS)
-            return error_set(error, ERROR_REFUSED, "another daemon is listening on %s", path);
+    int cause = probe(&startup->address);
+    for (int waited = 0; !cause && waited < DYING_SOCKET_MS; waited += RETRY_MS) {
         usleep(RETRY_MS * 1000);
+        cause = probe(&startup->address);
     }
+    if (!cause)
+        return error_set(error, ERROR_REFUSED, "another daemon is listening on %s", path);
+    if (cause == ECONNREFUSED)
+        cause = unlink(path) < 0 ? errno : 0;
+    if (!cause || cause == ENOENT)
+        return 0;
     errno = cause;
-    if (cause != ECONNREFUSED || unlink(path) < 0)
-        return errno == ENOENT ? 0 : error_set_errno(error, ERROR_SYSTEM, "cannot replace the socket %s", path);
-    return 0;
+    return error_set_errno(error, ERROR_SYSTEM, "cannot replace the socket %s", path);
 }
 
 /* Whoever can reach the socket may connect: its folder decides who can, and SO_PEERCRED what they may do. */
@@ -114,18 +140,22 @@ int startup_listen(Startup *startup, Error *error)
 {
     const char *path = startup->socket.text;
     int r = make_parents(path, error);
-    if (r < 0 || (startup->origin == SOCKET_TMP && (r = location_check_private(path, error)) < 0) ||
-        (r = remove_dead_socket(startup, error)) < 0)
+    if (r == 0 && startup->origin == SOCKET_TMP)
+        r = location_check_private(path, error);
+    if (r == 0)
+        r = remove_dead_socket(startup, error);
+    if (r < 0)
         return r;
-    struct stat status;
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return error_set_errno(error, ERROR_SYSTEM, "cannot listen on %s", path);
     mode_t mask = umask(0111);
-    bool bound = fd >= 0 && bind(fd, (const struct sockaddr *)&startup->address, sizeof startup->address) == 0;
+    bool bound = bind(fd, (const struct sockaddr *)&startup->address, sizeof startup->address) == 0;
     umask(mask);
+    struct stat status;
     if (!bound || listen(fd, SOMAXCONN) < 0 || lstat(path, &status) < 0) {
         r = error_set_errno(error, ERROR_SYSTEM, "cannot listen on %s", path);
-        if (fd >= 0)
-            close(fd);
+        close(fd);
         return r;
     }
     startup->listener = fd;
@@ -137,18 +167,27 @@ int startup_claim(Startup *startup, bool on_demand, Error *error)
 {
     Path inside;
     int r = path_format(&inside, error, "%s/", startup->state_dir.text);
-    if (r == 0 && (r = make_parents(inside.text, error)) < 0)
-        return error_set(error, ERROR_STORE, "%s; set OBJCD_STATE_DIR to a folder that you can write", error->message);
-    if (r < 0 || (r = take_lock(startup, on_demand, error)) < 0 ||
-        (!startup->activated && (r = startup_listen(startup, error)) < 0))
+    if (r < 0)
         return r;
-    return state_lock_publish(startup->lock, startup->socket.text, error);
+    if (make_parents(inside.text, error) < 0)
+        return error_set(error, ERROR_STORE, "%s; set OBJCD_STATE_DIR to a folder that you can write", error->message);
+    r = take_lock(startup, on_demand, error);
+    if (r == 0 && !startup->activated)
+        r = startup_listen(startup, error);
+    if (r < 0)
+        return r;
+    /* On a full disk objcd must still start, or no world could be dropped. */
+    if (state_lock_publish(startup->lock, startup->socket.text, error) < 0)
+        log_line(LOG_WARNING, "%s; only clients that use this socket will find objcd", error->message);
+    return 0;
 }
 
 static bool leads_elsewhere(const char *path, ino_t inode)
 {
     struct stat status;
-    return stat(path, &status) < 0 ? errno == ENOENT || errno == ENOTDIR : status.st_ino != inode;
+    if (stat(path, &status) < 0)
+        return errno == ENOENT || errno == ENOTDIR;
+    return status.st_ino != inode;
 }
 
 bool startup_lost_socket(const Startup *startup)
@@ -180,5 +219,6 @@ void startup_release(Startup *startup)
         close(startup->listener);
     if (startup->lock >= 0)
         close(startup->lock);
-    startup->listener = startup->lock = -1;
+    startup->listener = -1;
+    startup->lock = -1;
 }

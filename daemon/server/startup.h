@@ -6,12 +6,14 @@
 #include <sys/types.h>
 
 typedef struct {
-    Path socket, state_dir; /* absolute */
+    Path socket;    /* absolute */
+    Path state_dir; /* likewise */
     struct sockaddr_un address;
     SocketOrigin origin;
-    int lock, listener; /* -1 unless they are held */
+    int lock;           /* -1 unless it is held */
+    int listener;       /* likewise */
     bool activated;     /* the listener came from systemd, which keeps the socket */
-    ino_t socket_inode;
+    ino_t socket_inode; /* 0 unless the socket's name is this daemon's to remove */
 } Startup;
 
 /* Works out the paths, either of which may be NULL, and adopts a socket that systemd has passed. Creates nothing. */
@@ -29,15 +31,3 @@ int startup_listen(Startup *startup, Error *error);
 bool startup_lost_socket(const Startup *startup);
 bool startup_lost_state_dir(const Startup *startup);
 void startup_release(Startup *startup);
-
-/*
- * Leaves the caller's session, descriptors and folder behind, and returns in the new process, with the descriptor for
- * detached_report(). The first process prints that report and exits.
- */
-int detach(Error *error);
-/* The live socket, or if `error` is not NULL why there is none. */
-void detached_report(int fd, const char *socket, const Error *error);
-/* Sends stderr to the state folder's file `log`. */
-void detached_open_log(const Startup *startup);
-/* Keeps that file small. */
-void detached_trim_log(void);

@@ -1,80 +1,74 @@
-/*
- * A write: scan if it names files, wait for its turn, prepare, commit to the store, and then, back on the loop,
- * publish, announce and acknowledge. Everything that can fail comes before the commit.
- */
+/* Takes a write through its steps (writes.h), and serves every kind but `register`. */
+#include "writes.h"
+
 #include "events.h"
+#include "handlers.h"
+#include "loading.h"
 #include "log.h"
-#include "scanner.h"
 
+#include <assert.h>
 #include <inttypes.h>
-#include <unistd.h>
-
-typedef struct WriteJob WriteJob;
-
-/* What sets one kind of write apart from the others. */
-typedef struct {
-    int (*prepare)(WriteJob *task);
-    bool makes_world;  /* if there is none of that name */
-    bool moves_images; /* its events are about images, and not about the request itself */
-    bool frees_space;  /* it must work on a full disk */
-} WriteKind;
-
-struct WriteJob {
-    Job job;
-    const WriteKind *kind;
-    WorldName name;
-    char world_arch[32];
-    Spool scanned; /* the pack, if objcd ran the scanner */
-
-    Hosted *hosted;
-    uint64_t byte_limit;
-    StoredWorld stored; /* as the write leaves it */
-    uint64_t stored_bytes;
-    bool committed, deleted;
-    Write write;
-};
+#include <stdlib.h>
 
 static bool is_temporary(const WriteJob *task)
 {
-    return task->name.text[0] == '/';
+    return world_name_is_temporary(&task->name);
 }
 
-static int run_checkpoint(Job *job)
+/* Nothing else can touch a temporary world while its connection waits, so it need not queue behind the store. */
+static LaneKind lane_of(const WriteJob *task)
 {
-    if (store_checkpoint(job->server->store, &job->error) < 0)
-        log_line(LOG_WARNING, "cannot checkpoint: %s", job->error.message);
-    return 0;
+    return is_temporary(task) ? LANE_SCANS : LANE_WRITES;
+}
+
+/*
+ * A world is loaded in another lane, so that other worlds' writes go on meanwhile. That is asked for once: if it fails,
+ * the write tries again by itself, and so has the error to report.
+ */
+bool write_is_ready(Job *job)
+{
+    WriteJob *task = (WriteJob *)job;
+    Error ignored;
+    Hosted *hosted;
+    if (worlds_find(job->server, &task->name, &hosted, &ignored) < 0 || !hosted || hosted->segment)
+        return true;
+    if (hosted->busy)
+        return false;
+    if (task->kind->ignores_content || task->has_asked_for_load || hosted->damage || !hosted->stored.id)
+        return true;
+    task->has_asked_for_load = true;
+    return loading_start(job->server, hosted, &ignored) < 0;
+}
+
+static int find_or_add_world(WriteJob *task, Hosted **hosted)
+{
+    Job *job = &task->job;
+    int r = worlds_find(job->server, &task->name, hosted, &job->error);
+    if (r < 0 || *hosted)
+        return r;
+    if (!task->kind->makes_world)
+        return world_not_found(&task->name, &job->error);
+    return worlds_add(job->server, &task->name, hosted, &job->error);
 }
 
 static int begin_write(Job *job)
 {
     WriteJob *task = (WriteJob *)job;
-    Server *server = job->server;
     Hosted *hosted;
-    int r = worlds_find(server, &task->name, &hosted, &job->error);
+    int r = find_or_add_world(task, &hosted);
     if (r < 0)
         return r;
-    if (!hosted && !task->kind->makes_world)
-        return world_not_found(&task->name, &job->error);
-    if (!hosted && (r = worlds_add(server, &task->name, &hosted, &job->error)) < 0)
-        return r;
-    uint64_t others = job->user->segment_bytes - hosted->bytes, limit = server->quotas->limit[QUOTA_SEGMENT_BYTES];
-    task->byte_limit = limit > others ? limit - others : 1;
+    if (hosted->damage && !task->kind->ignores_content)
+        return hosted_refuse_damaged(hosted, &job->error);
+    assert(!hosted->busy);
+    hosted->busy = true;
     task->hosted = hosted;
     task->stored = hosted->stored;
-    return 0;
-}
 
-static int read_pack(WriteJob *task)
-{
-    Job *job = &task->job;
-    Bytes bytes = value_as_bytes(value_get(value_get(job->arguments, "source"), "pack"));
-    Pack *pack = ARENA_NEW(&job->arena, Pack);
-    task->write.pack = pack;
-    int r = bytes.data ? 0 : spool_view(&task->scanned, &bytes, &job->error);
-    if (r == 0 && (r = pack_decode(&job->arena, bytes, pack, &job->error)) == 0 && !is_temporary(task))
-        store_begin_early(task->hosted->store, task->stored.owner, pack);
-    return r;
+    uint64_t limit = job->server->quotas->limit[QUOTA_SEGMENT_BYTES];
+    uint64_t in_other_worlds = job->user->segment_bytes - hosted->bytes;
+    task->byte_limit = limit > in_other_worlds ? limit - in_other_worlds : 1; /* 0 would mean no limit */
+    return 0;
 }
 
 static void store_changes(Store *store, const StoredWorld *world, void *context)
@@ -84,11 +78,13 @@ static void store_changes(Store *store, const StoredWorld *world, void *context)
         store_put_blob(store, world->owner, blob->digest, blob->data);
     VEC_EACH (edit, &task->write.edits)
         store_put_operation(store, world, (StoredOperation){edit->sequence, edit->body}, edit->digests);
-    if (task->deleted)
+    if (task->emptied.loader || task->deletes_world)
+        store_empty_world(store, world);
+    if (task->deletes_world)
         store_delete_world(store, world);
 }
 
-static int commit(WriteJob *task, Store *store)
+static int commit(WriteJob *task)
 {
     const Quotas *quotas = task->job.server->quotas;
     /* A temporary world's store is in memory, so it counts as its segment does. */
@@ -98,7 +94,7 @@ static int commit(WriteJob *task, Store *store)
                                .context = task,
                                .frees_space = task->kind->frees_space,
                                .limit = temporary ? task->byte_limit : quotas->limit[QUOTA_STORED_BYTES]};
-    int r = store_commit(store, &transaction, &task->job.error);
+    int r = store_commit(task->hosted->store, &transaction, &task->job.error);
     if (r == -ERROR_LIMIT)
         return quota_refuse(quotas, temporary ? QUOTA_SEGMENT_BYTES : QUOTA_STORED_BYTES, &task->job.error);
     if (r < 0)
@@ -109,49 +105,12 @@ static int commit(WriteJob *task, Store *store)
     return 0;
 }
 
-/* Has the journal work out a request's edits. A write with edits is a new generation. */
-static int prepare_edits(WriteJob *task, WriteRequest *request)
+static bool makes_new_generation(const WriteJob *task)
 {
-    int r = world_prepare(&task->hosted->world, request, &task->write, &task->job.error);
-    if (r == 0 && task->write.edits.count)
-        task->stored.generation++;
-    return r;
+    return task->write.edits.count || task->emptied.loader;
 }
 
-static int prepare_register(WriteJob *task)
-{
-    int r = read_pack(task);
-    return r < 0 ? r : prepare_edits(task, request_register);
-}
-
-static int prepare_unregister(WriteJob *task)
-{
-    return prepare_edits(task, request_unregister);
-}
-
-static int prepare_change(WriteJob *task)
-{
-    return prepare_edits(task, request_change);
-}
-
-/* The default world is only emptied, since every user always has one. */
-static int prepare_drop(WriteJob *task)
-{
-    int r = prepare_edits(task, request_drop);
-    if (r < 0)
-        return r;
-    task->deleted = !text_equal(task->name.text, DEFAULT_WORLD);
-    task->stored.shared = false;
-    return 0;
-}
-
-static int prepare_share(WriteJob *task)
-{
-    task->stored.shared = value_get_bool(task->job.arguments, "shared");
-    VEC_PUSH(&task->job.arena, &task->write.result, {"shared", value_bool(task->stored.shared)});
-    return 0;
-}
-
+/* The reply is made first, since nothing may fail once the write is stored. */
 static int prepare_and_commit(void *context)
 {
     WriteJob *task = context;
@@ -164,246 +123,279 @@ static int prepare_and_commit(void *context)
     r = task->kind->prepare(task);
     if (r < 0)
         return r;
-    bool changed = task->write.edits.count || task->deleted || task->stored.shared != hosted->stored.shared;
-    Value result = value_merge(&job->arena, value_map(task->write.result.items, task->write.result.count),
-                               MAP_OF({"world", value_text(task->name.text)}, {"changed", value_bool(changed)},
-                                      {"generation", value_number(task->stored.generation)}));
-    spool_pack(&job->result, result);
+    task->stored.generation += makes_new_generation(task);
+
+    bool changed = makes_new_generation(task) || task->deletes_world || task->stored.shared != hosted->stored.shared;
+    Value common = MAP_OF({"world", value_text(task->name.text)}, {"changed", value_bool(changed)},
+                          {"generation", value_number(task->stored.generation)});
+    Value own = value_map(task->write.result.items, task->write.result.count);
+    spool_pack(&job->result, value_merge(&job->arena, own, common));
     r = spool_check(&job->result, &job->error);
-    return r < 0 || !changed ? r : commit(task, hosted->store);
+    if (r < 0 || !changed)
+        return r;
+    return commit(task);
+}
+
+/* Brings the world's loader into line with what has been stored. */
+static void settle_loader(WriteJob *task, bool succeeded)
+{
+    World *world = &task->hosted->world;
+    if (task->write.world && succeeded)
+        world_accept(&task->write);
+    else if (task->write.world)
+        world_abandon(&task->write);
+
+    bool ends_sharing = task->hosted->stored.shared && !task->stored.shared;
+    if (task->committed && task->emptied.loader) {
+        world_close(world);
+        world->loader = task->emptied.loader;
+        world->generation = task->emptied.generation;
+    } else if (task->committed && ends_sharing) {
+        /* Other users may have the segment mapped, so the next write must go to a new one. */
+        world_close(world);
+    } else {
+        world_close(&task->emptied);
+    }
 }
 
 static int run_write(Job *job)
 {
     WriteJob *task = (WriteJob *)job;
     int r = arena_run(&job->arena, prepare_and_commit, task, &job->error);
-    if (task->write.pack && !task->committed)
+    if (task->hosted->store)
         store_abandon(task->hosted->store);
-    if (task->write.world)
-        (r < 0 ? world_abandon : world_accept)(&task->write);
-    /* Other users may have the segment mapped, so once sharing ends the next write must go to a new one. */
-    if (task->committed && task->hosted->stored.shared && !task->stored.shared && !task->write.edits.count)
-        world_close(&task->hosted->world);
+    settle_loader(task, r == 0);
     return r;
+}
+
+static void announce(WriteJob *task, const Snapshot *before)
+{
+    const Job *job = &task->job;
+    Snapshot after = hosted_snapshot(task->hosted);
+    Transition transition = {before, &after, task->stored.generation};
+    if (!task->kind->moves_images) {
+        transition.operation = job->method->signature->name;
+        /* A method's first parameter is its world, which the event names already. */
+        transition.arguments = value_map(job->arguments.fields + 1, job->arguments.count - 1);
+    }
+    events_announce(job->server, &task->name, &transition);
 }
 
 static void publish(WriteJob *task)
 {
-    Job *job = &task->job;
-    Server *server = job->server;
+    Server *server = task->job.server;
     Hosted *hosted = task->hosted;
+    hosted->stored = task->stored;
+    if (is_temporary(task))
+        hosted->memory_store_bytes = task->stored_bytes;
+    else
+        task->job.user->stored_bytes = task->stored_bytes;
+    if (task->emptied.loader) {
+        free(hosted->damage);
+        hosted->damage = NULL;
+    }
+
     Segment *old = hosted->segment ? segment_ref(hosted->segment) : NULL;
     Snapshot before = old ? hosted_snapshot(hosted) : (Snapshot){0};
-    hosted->stored = task->stored;
-    *(is_temporary(task) ? &hosted->memory_store_bytes : &job->user->stored_bytes) = task->stored_bytes;
     hosted_publish(server, hosted);
-
-    Snapshot after = hosted_snapshot(hosted);
-    /* A method's first parameter is its world, which the event names already. */
-    Transition transition = {&task->name,
-                             old ? &before : NULL,
-                             &after,
-                             task->stored.generation,
-                             task->kind->moves_images ? NULL : job->method->signature->name,
-                             value_map(job->arguments.fields + 1, job->arguments.count - 1)};
-    if (task->write.edits.count)
-        events_announce(server, &transition);
+    if (makes_new_generation(task))
+        announce(task, old ? &before : NULL);
     if (!task->stored.shared)
         events_withdraw(server, &task->name, task->stored.generation);
     segment_unref(old);
 }
 
+/* Hands the world back to the loop, and serves the requests that waited for it. */
+static void release_world(WriteJob *task)
+{
+    Server *server = task->job.server;
+    Hosted *hosted = task->hosted;
+    hosted->busy = false;
+    hosted_note_failure(hosted, &task->job.error);
+    if (task->committed)
+        publish(task);
+    else if (hosted_exists(hosted))
+        hosted_publish(server, hosted); /* the write may have had to load it */
+
+    JobList postponed = TAILQ_HEAD_INITIALIZER(postponed);
+    TAILQ_CONCAT(&postponed, &hosted->postponed, link);
+    bool is_gone = task->committed ? task->deletes_world : !hosted_exists(hosted);
+    if (is_gone)
+        worlds_remove(server, hosted);
+    requests_resume(&postponed, NULL);
+    lanes_wake(&server->lanes);
+    loading_trim(server);
+}
+
+static int run_checkpoint(Job *job)
+{
+    if (store_checkpoint(job->server->store, &job->error) < 0)
+        log_line(LOG_WARNING, "cannot checkpoint: %s", job->error.message);
+    return 0;
+}
+
+static void queue_checkpoint(Server *server)
+{
+    static const JobSteps steps = {.run = run_checkpoint};
+    Job *job = calloc(1, sizeof *job);
+    if (!job)
+        return;
+    job->server = server;
+    job_queue(&server->lanes, job, LANE_WRITES, &steps);
+}
+
 static void log_write(const WriteJob *task)
 {
     const Job *job = &task->job;
-    if (job->outcome < 0)
-        log_line(job->outcome == -ERROR_STORE || job->outcome == -ERROR_SYSTEM ? LOG_ERR : LOG_NOTICE,
-                 "%s/%s: %s refused: %s", job->user->name, task->name.text, job->method->signature->name,
-                 job->error.message);
-    else if (task->committed && !is_temporary(task))
-        log_line(LOG_INFO, "%s/%s: %s by pid %d, generation %" PRIu64, job->user->name, task->name.text,
-                 job->method->signature->name, job->connection->pid, task->stored.generation);
+    const char *method = job->method->signature->name;
+    if (job->outcome < 0) {
+        bool is_objcds_trouble = job->outcome == -ERROR_STORE || job->outcome == -ERROR_SYSTEM;
+        log_line(is_objcds_trouble ? LOG_ERR : LOG_NOTICE, "%s/%s: %s refused: %s", job->user->name, task->name.text,
+                 method, job->error.message);
+    } else if (task->committed && !is_temporary(task)) {
+        log_line(LOG_INFO, "%s/%s: %s by pid %d, generation %" PRIu64, job->user->name, task->name.text, method,
+                 job->connection->pid, task->stored.generation);
+    }
 }
 
 static void end_write(Job *job)
 {
-    static const JobSteps checkpoint = {.run = run_checkpoint};
     WriteJob *task = (WriteJob *)job;
-    Hosted *hosted = task->hosted;
-    if (task->committed)
-        publish(task);
-    else if (hosted && hosted->segment)
-        hosted_publish(job->server, hosted); /* it may have been replayed, after a write that spoiled it */
-    if (hosted && (task->committed ? task->deleted : !hosted->segment))
-        worlds_remove(job->server, hosted);
-    if (task->committed && !is_temporary(task) && store_wants_checkpoint(job->server->store))
-        job_queue_upkeep(job->server, LANE_WRITES, &checkpoint);
-    spool_free(&task->scanned);
     log_write(task);
+    if (task->committed && !is_temporary(task) && store_wants_checkpoint(job->server->store))
+        queue_checkpoint(job->server);
+    if (task->hosted)
+        release_world(task);
+    if (task->kind->clean_up)
+        task->kind->clean_up(task);
 }
 
-static const JobSteps WRITE_STEPS = {begin_write, run_write, end_write};
+static const JobSteps WRITE_STEPS = {write_is_ready, begin_write, run_write, end_write};
 
-/* Nothing else can touch a temporary world while its connection waits, so it need not queue behind the store. */
-static LaneKind lane_of(const WriteJob *task)
+void write_queue(WriteJob *task)
 {
-    return is_temporary(task) ? LANE_SCANS : LANE_WRITES;
+    job_queue(&task->job.server->lanes, &task->job, lane_of(task), &WRITE_STEPS);
 }
 
-static int begin_scan(Job *job)
+void write_continue(Job *job)
 {
-    WriteJob *task = (WriteJob *)job;
-    Hosted *hosted;
-    int r = worlds_find(job->server, &task->name, &hosted, &job->error);
-    if (r == 0 && hosted && hosted->segment) {
-        Snapshot now = hosted_snapshot(hosted);
-        snprintf(task->world_arch, sizeof task->world_arch, "%s", text_at(&now, now.commit->arch) ?: "");
-    }
-    return r;
-}
-
-static bool is_wanted(void *job)
-{
-    return !atomic_load(&((Job *)job)->cancelled);
-}
-
-static int run_scan(Job *job)
-{
-    WriteJob *task = (WriteJob *)job;
-    Value source = value_get(job->arguments, "source");
-    Scan scan = {.paths = value_get_list(source, "paths"),
-                 .data = value_as_bytes(value_get(source, "data")),
-                 .name = value_get_text(source, "name"),
-                 .options = job->arguments,
-                 .world_arch = *task->world_arch ? task->world_arch : NULL,
-                 .tick = is_wanted,
-                 .context = job};
-    Bytes pack;
-    int r = scanner_run(&job->arena, &scan, &pack, &job->error);
-    if (r < 0)
-        return r;
-    spool_write(&task->scanned, pack.data, pack.size);
-    scanner_free(&pack);
-    return spool_check(&task->scanned, &job->error);
-}
-
-static void end_scan(Job *job)
-{
-    if (job->outcome < 0) {
+    if (job->outcome < 0)
         end_write(job);
-        return;
-    }
-    job->next = &WRITE_STEPS;
-    job->next_lane = lane_of((WriteJob *)job);
+    else
+        job_continue(job, lane_of((WriteJob *)job), &WRITE_STEPS);
 }
 
-static int check_paths(ValueList paths, const char *what, Error *error)
-{
-    VEC_EACH (path, &paths) {
-        if (path->type != VALUE_TEXT)
-            return error_set(error, ERROR_INVALID, "register: %s must be a list of texts with no NUL", what);
-        if (path->text[0] != '/')
-            return error_set(error, ERROR_INVALID, "register: the path \"%s\" in %s must be absolute", path->text,
-                             what);
-    }
-    return 0;
-}
-
-/* Returns whether objcd has to run the scanner, or an error. */
-static int check_registration(const Request *request, bool temporary)
-{
-    Error *error = request->error;
-    Value arguments = request->arguments, source = value_get(arguments, "source");
-    ValueList paths = value_get_list(source, "paths");
-    const char *name = value_get_text(source, "name");
-    if (!temporary && (value_get_bool(arguments, "keep_going") || value_get_number(arguments, "process")))
-        return error_set(error, ERROR_INVALID, "register: keep_going and process are for temporary worlds");
-    if (source.count == 1 && value_as_bytes(value_get(source, "pack")).data)
-        return false;
-    bool has_data = source.count == 2 && value_as_bytes(value_get(source, "data")).data && name && *name;
-    if (!has_data && (source.count != 1 || !paths.count))
-        return error_set(error, ERROR_INVALID,
-                         "register: the source must be one of {paths: [absolute path, ...]}, {data: bin, name: text} "
-                         "and {pack: bin}");
-    if (request->connection->user->uid != geteuid())
-        return error_set(error, ERROR_DENIED,
-                         "objcd scans files only for its own user; send a pack, which objcctl and objcd-scan make");
-    int r = check_paths(paths, "paths", error);
-    if (r == 0)
-        r = check_paths(value_get_list(arguments, "dsym"), "dsym", error);
-    return r < 0 || (r = check_paths(value_get_list(arguments, "search"), "search", error)) < 0 ? r : true;
-}
-
-static int check_target(const Request *request, WorldName *name)
+int write_find_target(const Request *request, WorldName *name)
 {
     const char *text = value_get_text(request->arguments, "world");
-    Hosted *hosted;
     int r = world_name_parse(request->connection, text, name, request->error);
     if (r == -ERROR_DENIED || (r == 0 && name->owner != request->connection->user))
         return error_set(request->error, ERROR_DENIED,
                          "%s would be another user's world, which only its owner writes; your own have no slash", text);
-    if (r < 0 || text[0] != '/')
+    if (r < 0 || !world_name_is_temporary(name))
         return r;
+    /* No write makes a temporary world, and only its own connection can name one. */
+    Hosted *hosted;
     return worlds_find_readable(request->connection, text, &hosted, request->error);
 }
 
-static int queue_write(Request *request, const WriteKind *kind, const WorldName *name, bool scans)
+int write_make_job(Request *request, const WriteKind *kind, const WorldName *name, size_t size, WriteJob **made)
 {
-    static const JobSteps scan_steps = {begin_scan, run_scan, end_scan};
-    WriteJob *task = (WriteJob *)job_new(request, sizeof *task);
-    if (!task)
-        return -(int)request->error->code;
+    assert(size >= sizeof(WriteJob));
+    Job *job;
+    int r = request_make_job(request, size, &job);
+    if (r < 0)
+        return r;
+    WriteJob *task = (WriteJob *)job;
     task->kind = kind;
     task->name = *name;
-    task->scanned = SPOOL_OF(name->owner);
-    job_queue(&task->job, scans ? LANE_SCANS : lane_of(task), scans ? &scan_steps : &WRITE_STEPS);
+    *made = task;
     return 0;
 }
 
-static int serve_plain_write(Request *request, const WriteKind *kind)
+int write_prepare_edits(WriteJob *task, WriteRequest *request)
 {
-    WorldName name;
-    int r = check_target(request, &name);
-    return r < 0 ? r : queue_write(request, kind, &name, false);
+    return world_prepare(&task->hosted->world, request, &task->write, &task->job.error);
 }
 
-int serve_register(Request *request)
+static int serve_write(Request *request, const WriteKind *kind)
 {
-    static const WriteKind kind = {prepare_register, .makes_world = true, .moves_images = true};
     WorldName name;
-    int r = check_target(request, &name);
+    int r = write_find_target(request, &name);
     if (r < 0)
         return r;
-    int scans = check_registration(request, name.text[0] == '/');
-    return scans < 0 ? scans : queue_write(request, &kind, &name, scans);
+    WriteJob *task;
+    r = write_make_job(request, kind, &name, sizeof *task, &task);
+    if (r == 0)
+        write_queue(task);
+    return r;
+}
+
+static int prepare_unregister(WriteJob *task)
+{
+    return write_prepare_edits(task, request_unregister);
 }
 
 int serve_unregister(Request *request)
 {
     static const WriteKind kind = {prepare_unregister, .moves_images = true, .frees_space = true};
-    return serve_plain_write(request, &kind);
+    return serve_write(request, &kind);
+}
+
+static int read_no_operations(void *context, Arena *arena, EditList *operations, Error *error)
+{
+    (void)context;
+    (void)arena;
+    (void)operations;
+    (void)error;
+    return 0;
+}
+
+/* It reads none of the world's operations, which may be damaged. Every user always has a default world, so that stays.
+ */
+static int prepare_drop(WriteJob *task)
+{
+    const Hosted *hosted = task->hosted;
+    task->deletes_world = !world_name_is_default(&task->name);
+    task->stored.shared = false;
+    if (!hosted->damage) {
+        uint64_t operations;
+        int r = store_count_operations(hosted->store, &hosted->stored, &operations, &task->job.error);
+        if (r < 0 || !operations)
+            return r;
+    }
+    task->emptied = (World){{read_no_operations}, hosted->stored.generation + 1};
+    return world_restore(&task->emptied, &task->job.error);
 }
 
 int serve_drop(Request *request)
 {
-    static const WriteKind kind = {prepare_drop, .moves_images = true, .frees_space = true};
-    return serve_plain_write(request, &kind);
+    static const WriteKind kind = {prepare_drop, .moves_images = true, .frees_space = true, .ignores_content = true};
+    return serve_write(request, &kind);
+}
+
+static int prepare_change(WriteJob *task)
+{
+    return write_prepare_edits(task, request_change);
 }
 
 int serve_change(Request *request)
 {
     static const WriteKind kind = {prepare_change, .makes_world = true};
-    return serve_plain_write(request, &kind);
+    return serve_write(request, &kind);
+}
+
+static int prepare_share(WriteJob *task)
+{
+    if (is_temporary(task))
+        return error_set(&task->job.error, ERROR_REFUSED, "a temporary world cannot be shared");
+    task->stored.shared = value_get_bool(task->job.arguments, "shared");
+    VEC_PUSH(&task->job.arena, &task->write.result, {"shared", value_bool(task->stored.shared)});
+    return 0;
 }
 
 int serve_share(Request *request)
 {
-    static const WriteKind kind = {prepare_share};
-    WorldName name;
-    int r = check_target(request, &name);
-    if (r < 0)
-        return r;
-    if (name.text[0] == '/')
-        return error_set(request->error, ERROR_REFUSED, "a temporary world cannot be shared");
-    return queue_write(request, &kind, &name, false);
+    static const WriteKind kind = {prepare_share, .ignores_content = true};
+    return serve_write(request, &kind);
 }

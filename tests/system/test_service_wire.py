@@ -185,7 +185,7 @@ def test_the_table_of_limits_is_the_daemons_own(daemon):
     table = re.findall(r"^\| `(\w+)` \| ([\d,]+) ?(\w*) \|", (ROOT / "docs/reliability.md").read_text(), re.M)
     documented = {name: int(number.replace(",", "")) * units[unit] for name, number, unit in table}
     files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    for name, share in ("connections", files // 2), ("worlds", files // 4):
+    for name, share in ("connections", files // 2), ("loaded_worlds", files // 4):
         documented[name] = min(documented[name], share)
     documented["user_connections"] = min(documented["user_connections"], -(-3 * documented["connections"] // 4))
     assert daemon.call("api_info")["limits"] == documented
