@@ -24,11 +24,9 @@ static bool is_in_bounds(PackCheck *check, char letter, const uint32_t *word)
 
 /* A function's member is an index into a table of the image, so whoever reads it checks it. */
 static const PackTable TABLES[] = {
-    PACK_TABLE(References, functions, "....s.R.A."),
-    PACK_TABLE(References, targets, ".sf"),
-    PACK_TABLE(References, references, "r"),
-    PACK_TABLE(References, arguments, "tt"),
-    {0},
+    PACK_TABLE(References, functions, "....s.R.A."), PACK_TABLE(References, targets, ".sf"),
+    PACK_TABLE(References, references, "r"),         PACK_TABLE(References, arguments, "tt"),
+    PACK_TABLE(References, sections, "...."),        {0},
 };
 
 const FactKind FACT_REFERENCES = {

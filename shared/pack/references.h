@@ -71,12 +71,18 @@ typedef struct {
     uint32_t selector;
 } SelectorArgument;
 
+/* Kept so that a link map can be told from that of another build. */
+typedef struct {
+    uint64_t address, size;
+} SectionExtent;
+
 typedef struct {
     PackStrings strings;
     VEC(CodeFunction) functions; /* by address; none for an architecture that is not decoded */
     VEC(CodeTarget) targets;
     VEC(CodeReference) references;
     VEC(SelectorArgument) arguments;
+    VEC(SectionExtent) sections; /* of a linked image */
 } References;
 
 extern const FactKind FACT_REFERENCES;

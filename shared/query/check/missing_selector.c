@@ -5,8 +5,6 @@
 #include "survey.h"
 #include "world_system.h"
 
-extern const Rule RULE_MISSING_SELECTOR;
-
 enum { MOST_SENDERS_NAMED = 3 };
 
 /* What a function does with a selector, to judge by whom it hands it to. */
@@ -18,11 +16,16 @@ static Handing handing_to(const char *callee)
         const char *callee;
         Handing handing;
     } KNOWN[] = {
-        {"_objc_getAssociatedObject", HANDED_AS_KEY},      {"_objc_setAssociatedObject", HANDED_AS_KEY},
-        {"_NSStringFromSelector", HANDED_AS_KEY},          {"_sel_isEqual", HANDED_AS_KEY},
-        {"_sel_getName", HANDED_AS_KEY},                   {"respondsToSelector:", HANDED_TO_ASK},
-        {"instancesRespondToSelector:", HANDED_TO_ASK},    {"_class_respondsToSelector", HANDED_TO_ASK},
-        {"_objc_opt_respondsToSelector", HANDED_TO_ASK},   {"_class_addMethod", HANDED_TO_DEFINE},
+        {"_objc_getAssociatedObject", HANDED_AS_KEY},
+        {"_objc_setAssociatedObject", HANDED_AS_KEY},
+        {"_NSStringFromSelector", HANDED_AS_KEY},
+        {"_sel_isEqual", HANDED_AS_KEY},
+        {"_sel_getName", HANDED_AS_KEY},
+        {"respondsToSelector:", HANDED_TO_ASK},
+        {"instancesRespondToSelector:", HANDED_TO_ASK},
+        {"_class_respondsToSelector", HANDED_TO_ASK},
+        {"_objc_opt_respondsToSelector", HANDED_TO_ASK},
+        {"_class_addMethod", HANDED_TO_DEFINE},
         {"_class_replaceMethod", HANDED_TO_DEFINE},
     };
     for (size_t i = 0; i < COUNT_OF(KNOWN); i++)
@@ -95,17 +98,20 @@ static const Map *unloaded_methods(Query *query)
     return methods;
 }
 
+/* A placeholder is a class that the process links, from the system or from a library that is not among the files. */
 static bool class_is_present(const Snapshot *world, const char *name)
 {
     Bytes wanted = bytes_of(name);
-    return class_find_named(world, wanted) || world_find_system_class(world, wanted);
+    return class_find_named(world, wanted) || class_find_placeholder(world, wanted) ||
+           world_find_system_class(world, wanted);
 }
 
 /* A method that was left out. One of a class that is not there either belongs to an unrelated library. */
 static Definition find_left_out(Query *query, const char *selector)
 {
     const Snapshot *world = query->world;
-    const DefinitionList *found = map_get_number(unloaded_methods(query), selector_find(world, bytes_of(selector))).pointer;
+    const DefinitionList *found =
+        map_get_number(unloaded_methods(query), selector_find(world, bytes_of(selector))).pointer;
     Definition best = {0};
     for (uint32_t i = 0; found && i < found->count; i++) {
         Definition each = found->items[i];
@@ -123,7 +129,9 @@ static const char *fix_for(Arena *arena, const Snapshot *world, Definition left_
 {
     const char *member = definition_member(world, left_out);
     if (!left_out.list->body)
-        return arena_printf(arena, "link the version of the class that %s has, or build the sender against the one that is linked", file);
+        return arena_printf(
+            arena, "link the version of the class that %s has, or build the sender against the one that is linked",
+            file);
     if (member && text_ends_with(member, ")"))
         return arena_printf(arena, "link %s with -ObjC, or -force_load it", file);
     return arena_printf(arena, "link %s", file);
@@ -180,7 +188,8 @@ static void report(const Inspection *inspection, const Sending *sending, Definit
 
     ValueList senders = {0};
     const char *names = name_senders(arena, &sending->senders, &senders);
-    const char *start = arena_printf(arena, "%s is %s by %s in %s", sending->selector, sending->is_sent ? "sent" : "named", names, party_name(arena, world, sender));
+    const char *start = arena_printf(arena, "%s is %s by %s in %s", sending->selector,
+                                     sending->is_sent ? "sent" : "named", names, party_name(arena, world, sender));
     const char *defined_in = NULL;
     if (left_out.list) {
         Party library = party_of(world, left_out);
@@ -189,11 +198,13 @@ static void report(const Inspection *inspection, const Sending *sending, Definit
         defined_in = party_name(arena, world, library);
         if (AT(Image, world, library.image)->flags & IMAGE_SEARCHED)
             finding.level = LEVEL_ERROR;
-        finding.message = arena_printf(arena, "%s, but %s is only in %s, which is not linked", start, method, defined_in);
+        finding.message =
+            arena_printf(arena, "%s, but %s is only in %s, which is not linked", start, method, defined_in);
         finding.cause = arena_printf(arena, "selectors that %s sends are defined only in %s", place, file);
         finding.fix = fix_for(arena, world, left_out, file);
     } else {
-        finding.message = arena_printf(arena, "%s, and nothing loaded defines or declares it%s", start, doubt_about(arena, world, sending));
+        finding.message = arena_printf(arena, "%s, and nothing loaded defines or declares it%s", start,
+                                       doubt_about(arena, world, sending));
         finding.cause = arena_printf(arena, "selectors that %s sends are defined nowhere", place);
     }
     finding.details = MAP_NEW(arena, {"senders", value_list(senders)}, {"defined_in", value_text(defined_in)});
@@ -207,9 +218,14 @@ static int check_selector(const Inspection *inspection, ImageCode *code, uint32_
     int r = vocabulary_has(query, code_target_name(code, target), &is_known);
     if (r < 0 || is_known)
         return r;
+    Definition left_out = find_left_out(query, code_target_name(code, target));
+
+    /* Without the system's methods nearly every selector would seem missing. */
+    if (!left_out.list && !vocabulary_knows_system(inspection->world))
+        return 0;
     Sending sending = find_senders(query->per_item, code, target);
     if (sending.senders.count && !sending.is_added)
-        report(inspection, &sending, find_left_out(query, sending.selector));
+        report(inspection, &sending, left_out);
     arena_reset(query->per_item);
     return 0;
 }
@@ -218,27 +234,36 @@ static int check_image(const Inspection *inspection, const Image *image)
 {
     ImageCode *code;
     int r = code_of_image(inspection->query, inspection->world, image, &code);
-    for (uint32_t target = 0; r == 0 && target < code->facts->targets.count; target++) {
-        if (code->facts->targets.items[target].kind != TARGET_SELECTOR)
-            continue;
-        if (!vocabulary_knows_system(inspection->world))
-            return error_set(inspection->query->error, ERROR_REFUSED, "this world knows none of the system's methods; use --base builtin");
-        r = check_selector(inspection, code, target);
-    }
+    for (uint32_t target = 0; r == 0 && target < code->facts->targets.count; target++)
+        if (code->facts->targets.items[target].kind == TARGET_SELECTOR)
+            r = check_selector(inspection, code, target);
     return r;
+}
+
+static bool sends_anything(const Inspection *inspection)
+{
+    VEC_EACH (ref, &inspection->images)
+        if (AT(Image, inspection->world, *ref)->selector_ref_count)
+            return true;
+    return false;
 }
 
 /* An image that lacks a fact is no reason to fail the other rules. */
 static int find_missing_selectors(const Inspection *inspection)
 {
     Query *query = inspection->query;
+    if (!vocabulary_knows_system(inspection->world) && sends_anything(inspection))
+        query_warn(
+            query,
+            "missing-selector reports only what --search finds, since this world knows none of the system's methods");
     VEC_EACH (ref, &inspection->images) {
         const Image *image = AT(Image, inspection->world, *ref);
         if (image->flags & IMAGE_UNLINKED)
             continue;
         int r = check_image(inspection, image);
         if (r == -ERROR_REFUSED) {
-            query_warn(query, arena_printf(query->arena, "missing-selector was not checked: %s", query->error->message));
+            query_warn(query,
+                       arena_printf(query->arena, "missing-selector was not checked: %s", query->error->message));
             query->error->code = 0;
         } else if (r < 0) {
             return r;

@@ -3,8 +3,6 @@
 #include "finding.h"
 #include "member_files.h"
 
-extern const Rule RULE_SWIZZLE_CONFLICT;
-
 /* The first swizzle of a selector in each library that has one. */
 typedef struct {
     const char *selector;
@@ -59,7 +57,9 @@ static int find_conflicts(const Inspection *inspection)
 {
     Query *query = inspection->query;
     if (!code_is_known(inspection->world)) {
-        query_warn(query, "swizzle-conflict was not checked: an image was read without its references from code; " REFERENCES_REMEDY);
+        query_warn(
+            query,
+            "swizzle-conflict was not checked: an image was read without its references from code; " REFERENCES_REMEDY);
         return 0;
     }
     SwizzleList swizzles;

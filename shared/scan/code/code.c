@@ -43,5 +43,8 @@ void code_read(MappedImage *image)
     if (architecture)
         read_functions(&reader, architecture);
     targets_add_unplaced(&reader);
+    if (image->pack.kind != PACK_KIND_OBJECTS)
+        VEC_EACH (section, &image->files.items->sections)
+            VEC_PUSH(image->arena, &reader.facts.sections, {section->address, section->size});
     pack_add_fact(image->arena, &image->pack, &FACT_REFERENCES, &reader.facts);
 }

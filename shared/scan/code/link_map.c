@@ -82,16 +82,14 @@ static bool read_file_line(Arena *arena, LinkMap *map, char *line)
     return true;
 }
 
-static bool read_section_line(LinkMap *map, char *line)
+static bool read_section_line(Arena *arena, LinkMap *map, char *line)
 {
     uint64_t address;
     uint64_t size;
     if (!take_hexadecimal(&line, &address) || !take_hexadecimal(&line, &size))
         return false;
-    if (text_starts_with(line, "__TEXT") && text_equal(skip_blanks(line + strlen("__TEXT")), "__text")) {
-        map->text_address = address;
-        map->text_size = size;
-    }
+    size_t length = strcspn(line, " \t");
+    VEC_PUSH(arena, &map->sections, {address, size, arena_copy(arena, line, length), skip_blanks(line + length)});
     return true;
 }
 
@@ -120,7 +118,7 @@ static bool read_line(Arena *arena, LinkMap *map, MapPart *part, char *line)
     else if (*part == PART_FILES)
         return read_file_line(arena, map, line);
     else if (*part == PART_SECTIONS)
-        return read_section_line(map, line);
+        return read_section_line(arena, map, line);
     else if (*part == PART_SYMBOLS)
         read_symbol_line(arena, map, line);
     else

@@ -9,6 +9,11 @@ typedef struct {
     const char *name;
 } LinkMapSymbol;
 
+typedef struct {
+    uint64_t address, size;
+    const char *segment, *name;
+} LinkMapSection;
+
 /* An input of the link. */
 typedef struct {
     const char *path;   /* of the object file or the archive; NULL for what the linker made itself */
@@ -18,7 +23,7 @@ typedef struct {
 typedef struct {
     const char *output; /* the path of the image that was linked */
     const char *arch;
-    uint64_t text_address, text_size; /* of __TEXT,__text */
+    VEC(LinkMapSection) sections;
     VEC(LinkMapFile) files;
     VEC(LinkMapSymbol) symbols; /* those that were kept, by address */
 } LinkMap;

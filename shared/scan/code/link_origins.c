@@ -76,17 +76,29 @@ static const char *compare_methods(const Linked *linked)
     return NULL;
 }
 
+/* Bitcode, in __LLVM, is often stripped after the link. */
+static const char *compare_sections(const Linked *linked)
+{
+    if (!linked->references)
+        return NULL;
+    Map sizes = {0};
+    VEC_EACH (section, &linked->references->sections)
+        if (section->size)
+            map_at_number(linked->arena, &sizes, section->address)->number = section->size;
+    VEC_EACH (section, &linked->map->sections) {
+        bool counts = section->size && !text_equal(section->segment, "__LLVM");
+        if (counts && map_get_number(&sizes, section->address).number != section->size)
+            return arena_printf(linked->arena, "its section %s has another size or address", section->name);
+    }
+    return NULL;
+}
+
 static const char *compare_functions(const Linked *linked)
 {
     const LinkMap *map = linked->map;
     const References *references = linked->references;
-    if (!references || !references->functions.count || !map->text_size)
+    if (!references)
         return NULL;
-    const CodeFunction *first = references_function_at(references, map->text_address);
-    const CodeFunction *last = references_function_at(references, map->text_address + map->text_size - 1);
-    if (!first || !last || first->address != map->text_address ||
-        last->address + last->size != map->text_address + map->text_size)
-        return "its code has another size or address";
     VEC_EACH (symbol, &map->symbols) {
         const CodeFunction *function = references_function_at(references, symbol->address);
         bool is_function =
@@ -117,7 +129,7 @@ static const char *find_difference(const Linked *linked)
 {
     if (!pack_arch_compatible(linked->image.arch, linked->map->arch))
         return arena_printf(linked->arena, "it is for %s, and the map for %s", linked->image.arch, linked->map->arch);
-    return compare_functions(linked) ?: compare_classes(linked) ?: compare_methods(linked) ?: compare_ends(linked);
+    return compare_sections(linked) ?: compare_functions(linked) ?: compare_classes(linked) ?: compare_methods(linked) ?: compare_ends(linked);
 }
 
 /* libPay.a, or with as many folders as tell it from another of that name. */

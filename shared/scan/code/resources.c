@@ -20,6 +20,7 @@ typedef struct {
     WordsFound *words;
     Map seen;
     TextBuilder word;
+    int failure; /* the latest, which `error` describes */
 } Collector;
 
 bool resource_may_name_code(const char *path)
@@ -77,30 +78,40 @@ static bool add_words_of_binary_plist(Collector *collector, Bytes content)
     return true;
 }
 
-static int read_resource(Collector *collector, File *file)
+static void read_resource(Collector *collector, File *file)
 {
     Bytes content;
     int r = file_load(collector->arena, file, &content, collector->error);
-    if (r < 0)
-        return r;
+    if (r < 0) {
+        collector->failure = r;
+        return;
+    }
     if (!add_words_of_binary_plist(collector, content))
         add_words(collector, content.data, content.size);
     file_release(file, content);
-    return 0;
 }
 
-/* A bundle with code of its own keeps its resources for that code's image. */
-static int read_folder(Collector *collector, File *folder, int depth)
+/* A bundle with code of its own keeps its resources for that code's image. Links to files are followed. */
+static void read_folder(Collector *collector, File *folder, int depth)
 {
-    int r = depth < LIMIT_FOLDER_DEPTH ? file_list(collector->arena, folder, collector->error) : 0;
-    for (uint32_t i = 0; r == 0 && folder->listed && i < folder->children.count; i++) {
-        File *child = folder->children.items[i];
-        if (child->type == FILE_REGULAR && resource_may_name_code(child->name))
-            r = read_resource(collector, child);
-        else if (child->type == FILE_FOLDER && !(bundle_is_named(child) && bundle_executable(collector->arena, child)))
-            r = read_folder(collector, child, depth + 1);
+    Arena *arena = collector->arena;
+    int r = file_list(arena, folder, collector->error);
+    if (r < 0) {
+        collector->failure = r;
+        return;
     }
-    return r;
+    VEC_EACH (entry, &folder->children) {
+        File *child = *entry;
+        if (child->type == FILE_FOLDER) {
+            bool has_code = bundle_is_named(child) && bundle_executable(arena, child);
+            if (!has_code && depth < LIMIT_FOLDER_DEPTH)
+                read_folder(collector, child, depth + 1);
+        } else if (resource_may_name_code(child->name)) {
+            File *file = file_find(arena, folder, child->name);
+            if (file && file->type == FILE_REGULAR)
+                read_resource(collector, file);
+        }
+    }
 }
 
 /* The executable lies in the bundle itself, in Contents/MacOS or in Versions/A. */
@@ -118,5 +129,8 @@ static File *bundle_around(Arena *arena, const File *executable)
 int resources_read(Arena *arena, File *executable, WordsFound *words, Error *error)
 {
     File *bundle = bundle_around(arena, executable);
-    return bundle ? read_folder(&(Collector){arena, error, words}, bundle, 0) : 0;
+    Collector collector = {arena, error, words};
+    if (bundle)
+        read_folder(&collector, bundle, 0);
+    return collector.failure;
 }

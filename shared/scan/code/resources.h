@@ -8,7 +8,7 @@
 bool resource_may_name_code(const char *path);
 
 /*
- * Adds the words of the bundle whose executable this is, each once; none for a loose file. A resource that cannot be
- * read is an error, since whatever it names would seem unused.
+ * Adds the words of the bundle whose executable this is, each once; none for a loose file. If a resource cannot be
+ * read, this reads the others and then fails: the user must be told, since whatever it names will seem unused.
  */
 int resources_read(Arena *arena, File *executable, WordsFound *words, Error *error);
