@@ -131,12 +131,18 @@ File *bundle_framework_of(const File *library)
     return folder;
 }
 
+/* Above what the user gave it stops at the first app, so that one which lies inside Xcode.app is an app by itself. */
 File *bundle_outermost(const File *file)
 {
     File *outermost = NULL;
-    for (File *folder = file->parent; folder; folder = folder->parent)
+    bool reached_given = file->given;
+    for (File *folder = file->parent; folder; folder = folder->parent) {
         if (bundle_is_named(folder))
             outermost = folder;
+        reached_given |= folder->given != NULL;
+        if (reached_given && outermost && file_has_extension(outermost, "app"))
+            break;
+    }
     return outermost;
 }
 

@@ -14,7 +14,8 @@ OLD_KIT = f"""{OPEN_CART} @implementation Cart @end
 NEW_KIT = "void kit_open(void) {} _Thread_local int kit_depth;"
 USER = f"""{OPEN_CART} extern int kit_limit; extern _Thread_local int kit_depth; void kit_open(void), kit_close(void);
     int quality(void) __asm__("{SWIFT_GETTER}");
-    int use(void) {{ kit_open(); kit_close(); return ((Cart *)[Cart alloc])->count + kit_limit + kit_depth + quality(); }}"""
+    int use(void) {{ kit_open(); kit_close();
+        return ((Cart *)[Cart alloc])->count + kit_limit + kit_depth + quality(); }}"""
 GONE = [SWIFT_GETTER, "_OBJC_CLASS_$_Cart", "_OBJC_IVAR_$_Cart.count", "_kit_close", "_kit_limit"]
 CALLER = "void kit_close(void); void use(void) { kit_close(); }"
 CLOSE = "void kit_close(void) {}"
@@ -52,8 +53,8 @@ def test_weak_and_flat_imports_and_absent_libraries_are_not_judged(tools, sandbo
 
 def test_reexports_and_forwards_are_followed(tools, sandbox):
     user = tools.dylib("User", CALLER, links=[tools.dylib("Kit", CLOSE)])
-    core = tools.dylib("Core", CLOSE + "void core_close(void) {}")
-    tools.dylib("Kit", "", reexport=[tools.dylib("Middle", "", reexport=[core], rpaths=["@loader_path"])])
+    core = tools.dylib("Core", CLOSE + "void core_close(void) {}", install_name="@loader_path/Core")
+    tools.dylib("Kit", "", reexport=[tools.dylib("Middle", "", reexport=[core])])
     assert check(sandbox, user) == []
     tools.dylib("Core", "void core_close(void) {}")
     assert "(kit_close)" in only(check(sandbox, user), "missing-symbol")
