@@ -51,6 +51,6 @@ const Command COMMAND_PACK = {
     "pack Shop.ipa -o Shop-1.0.objcpack",
     {{"paths", ARGUMENT_PATH, "PATH", .flags = ARGUMENT_REPEATS}},
     {{"output", ARGUMENT_PATH, "FILE", "where to write it; - for standard output", 'o', ARGUMENT_REQUIRED}},
-    OPTIONS_SCAN,
+    OPTIONS_SCAN | OPTIONS_REFS | OPTIONS_LINK_MAP,
     run_pack,
 };
