@@ -9,6 +9,7 @@
 #include "os.h"
 #include "sandbox.h"
 #include "scan.h"
+#include "scan_status.h"
 #include "wire.h"
 
 #include <getopt.h>
@@ -30,26 +31,20 @@ static const char USAGE[] =
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
     "  --dsym PATH      also record the symbols of the dSYMs under PATH\n"
     "  --stdin NAME     read the one input from stdin, and call it NAME\n"
+    "  --exact-status   on an error, exit with 16 plus its code in place of 2\n"
     "  --parent PID     end when the parent process, PID, does\n";
 
 static const char NO_FILTER[] = "the scanner ran without its system-call filter, which this kernel lacks";
 
 static const struct option OPTIONS[] = {
-    {"arch", required_argument, NULL, 'a'},
-    {"world-arch", required_argument, NULL, 'w'},
-    {"platform", required_argument, NULL, 'p'},
-    {"no-deps", no_argument, NULL, 'n'},
-    {"every-process", no_argument, NULL, 'e'},
-    {"refs", no_argument, NULL, 'r'},
-    {"no-names", no_argument, NULL, 'N'},
-    {"link-map", required_argument, NULL, 'm'},
-    {"search", required_argument, NULL, 's'},
-    {"dsym", required_argument, NULL, 'd'},
-    {"stdin", required_argument, NULL, 'i'},
-    {"parent", required_argument, NULL, 'P'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},
-    {0},
+    {"arch", required_argument, NULL, 'a'},     {"world-arch", required_argument, NULL, 'w'},
+    {"platform", required_argument, NULL, 'p'}, {"no-deps", no_argument, NULL, 'n'},
+    {"every-process", no_argument, NULL, 'e'},  {"refs", no_argument, NULL, 'r'},
+    {"no-names", no_argument, NULL, 'N'},       {"link-map", required_argument, NULL, 'm'},
+    {"search", required_argument, NULL, 's'},   {"dsym", required_argument, NULL, 'd'},
+    {"stdin", required_argument, NULL, 'i'},    {"exact-status", no_argument, NULL, 'x'},
+    {"parent", required_argument, NULL, 'P'},   {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},        {0},
 };
 
 typedef struct {
@@ -66,6 +61,7 @@ typedef struct {
     PackTexts link_maps;
     const char *stdin_name;
     const char *parent;
+    bool exact_status;
     bool reads_system;
     bool shows_progress;
     const char *answer; /* to --help or --version, which is then all that is printed */
@@ -114,6 +110,10 @@ static int take_option(Run *run, int option)
         break;
     case 'G':
         run->shows_progress = true;
+        break;
+    case 'x':
+        run->exact_status = true;
+        sandbox_set_time_out_status(scan_status_of_error(ERROR_LIMIT));
         break;
     case 'P':
         run->parent = optarg;
@@ -287,5 +287,6 @@ int main(int count, char **words)
         fprintf(stderr, "%s: %s\n", file_in_hand, run.error.message);
     else if (r < 0)
         fprintf(stderr, "%s\n", run.error.message);
-    _exit(r < 0 ? EXIT_REFUSED : 0); /* exit handlers, such as the leak checker's, cannot run in the sandbox */
+    int status = run.exact_status ? scan_status_of_error(run.error.code) : EXIT_REFUSED;
+    _exit(r < 0 ? status : 0); /* exit handlers, such as the leak checker's, cannot run in the sandbox */
 }
