@@ -8,8 +8,9 @@
 
 #include <strings.h>
 
+enum { MOST_MISTAKES = 3 };
 /* How unlike two names are; the lowest is suggested. Each mistyped letter adds 1 to MISTYPED. */
-enum { OTHER_CASE, OTHER_MODULE, MISTYPED, MOST_MISTAKES = 3, PART_OF_IT = MISTYPED + MOST_MISTAKES + 1, UNLIKE };
+enum { OTHER_CASE = 0, OTHER_MODULE = 1, MISTYPED = 2, PART_OF_IT = MISTYPED + MOST_MISTAKES + 1, UNLIKE = 100 };
 
 /* A short name is a few mistakes away from many others, so it is allowed fewer. */
 static size_t mistakes_allowed(size_t length)

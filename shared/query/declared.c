@@ -23,6 +23,19 @@ int declared_in_image(Query *query, const Snapshot *world, const Image *image, c
     return r;
 }
 
+const ProtocolFact *declared_in_image_or_warn(Query *query, const Snapshot *world, const Image *image)
+{
+    Error *query_error = query->error;
+    Error failure;
+    const ProtocolFact *fact;
+    query->error = &failure;
+    int r = declared_in_image(query, world, image, &fact);
+    query->error = query_error;
+    if (r < 0 && map_add_number(query->memo.arena, &query->memo.values, (uintptr_t)&image->protocol_count))
+        query_warn(query, failure.message);
+    return fact;
+}
+
 /* Leaves `found` as it is if the image has no such protocol. */
 static int find_in_image(Query *query, const Snapshot *world, const Image *image, const char *name,
                          DeclaredProtocol *found)
@@ -82,10 +95,13 @@ static Map *index_methods(Arena *arena, const Image *image, const ProtocolFact *
     return index;
 }
 
+/* An image that is not linked has none. */
 static int entries_in_image(Query *query, const Snapshot *world, const Image *image, const char *selector,
                             const MethodEntry **entries)
 {
     *entries = NULL;
+    if (image->flags & IMAGE_UNLINKED)
+        return 0;
     const ProtocolFact *fact;
     int r = declared_in_image(query, world, image, &fact);
     if (r < 0 || !fact->methods.count)
@@ -106,8 +122,6 @@ int declared_by_any_protocol(Query *query, const Snapshot *world, const char *se
 {
     *found = (DeclaredMethod){0};
     CHAIN_EACH (Image, image, world, world->commit->images.head) {
-        if (image->flags & IMAGE_UNLINKED)
-            continue;
         const MethodEntry *entry;
         int r = entries_in_image(query, world, image, selector, &entry);
         if (r < 0)
@@ -147,8 +161,6 @@ int declared_for_class(Query *query, const Snapshot *world, const Class *cls, in
     if (!adopted->count)
         return 0;
     CHAIN_EACH (Image, image, world, world->commit->images.head) {
-        if (image->flags & IMAGE_UNLINKED)
-            continue;
         const MethodEntry *entry;
         int r = entries_in_image(query, world, image, selector, &entry);
         if (r < 0)

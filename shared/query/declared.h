@@ -2,8 +2,8 @@
  * What the protocols in a world's images declare.
  *
  * Each image has its own copy of every protocol that it adopts or names, the system's too, and two copies can differ.
- * These functions read the copies (shared/pack/protocol_fact.h). What they give lasts until the query ends. Each fails
- * with ERROR_REFUSED, and says what to do, if it needs an image that was read without them.
+ * These functions read the copies (shared/pack/protocol_fact.h). What they give lasts until the query ends. One that
+ * can fail does so with ERROR_REFUSED, and says what to do, if it needs an image that was read without them.
  */
 #pragma once
 
@@ -27,6 +27,9 @@ typedef struct {
 
 /* The protocols of an image, linked or not. An image that has none gives an empty fact. */
 int declared_in_image(Query *query, const Snapshot *world, const Image *image, const ProtocolFact **fact);
+
+/* For a question that is still of use without them: where that would fail, this warns once and gives an empty fact. */
+const ProtocolFact *declared_in_image_or_warn(Query *query, const Snapshot *world, const Image *image);
 
 /* The copy that the runtime keeps, by its stored or display name; else that of an image that is not linked. */
 int declared_protocol(Query *query, const Snapshot *world, const char *name, DeclaredProtocol *found);

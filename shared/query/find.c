@@ -246,12 +246,7 @@ static void search_protocol(Finder *finder, const DeclaredProtocol *protocol)
 /* The other kinds of name are still worth having from an image that lacks its protocols. */
 static void search_protocols(Finder *finder, const Image *image)
 {
-    Query *query = finder->query;
-    const ProtocolFact *fact;
-    if (declared_in_image(query, finder->world, image, &fact) < 0) {
-        query_warn(query, query->error->message);
-        query->error->code = 0;
-    }
+    const ProtocolFact *fact = declared_in_image_or_warn(finder->query, finder->world, image);
     VEC_EACH (declaration, &fact->protocols)
         search_protocol(finder, &(DeclaredProtocol){image, fact, declaration});
 }

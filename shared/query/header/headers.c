@@ -88,9 +88,9 @@ static const char *text_of_part(Headers *headers, const Part *part, const Interf
 {
     Arena *arena = headers->query->scratch;
     TextBuilder text = {0};
-    if (part->kind == INTERFACE_CATEGORY)
+    if (part->body)
         text_add(arena, &text, import_class(headers, part->body->owner, interface->identifier));
-    else if (interface->superclass)
+    else if (part->cls && interface->superclass)
         text_add(arena, &text, import_class(headers, part->cls->superclass, interface->superclass));
     VEC_EACH (name, &interface->protocols)
         text_add(arena, &text, import_part(headers, map_get(&headers->outline.protocols, *name).number));
@@ -110,8 +110,10 @@ static void emit_part(Headers *headers, uint32_t index)
     const Part *part = &headers->outline.parts.items[index];
     const Class *cls = part->body ? MAYBE(Class, world, part->body->owner) : part->cls;
     Ref image = ref_of(world, part->protocol.image);
-    if (part->kind != INTERFACE_PROTOCOL)
-        image = part->body ? part->body->image : part->cls->image;
+    if (part->body)
+        image = part->body->image;
+    else if (part->cls)
+        image = part->cls->image;
 
     Interface interface = interface_of_part(headers, index);
     Value row =

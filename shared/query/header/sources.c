@@ -41,22 +41,26 @@ bool body_is_shown(const Body *body)
     return body->kind == BODY_CATEGORY || (body->kind == BODY_DYNAMIC && adds_something);
 }
 
-/* A class's header is still of use without its protocols' types, so an image that lacks them is only a warning. */
+/* The copy that the runtime keeps, or NULL. An image's are all noted when the first of them is needed. */
 static const DeclaredProtocol *find_protocol(Sources *sources, const char *name)
 {
     Query *query = sources->query;
-    DeclaredProtocol *protocol = map_get(&sources->protocols, name).pointer;
-    if (protocol)
-        return protocol;
-    protocol = ARENA_NEW(query->arena, DeclaredProtocol);
-    map_at(query->arena, &sources->protocols, name)->pointer = protocol;
-    if (declared_protocol(query, query->world, name, protocol) < 0) {
-        if (!sources->has_warned)
-            query_warn(query, query->error->message);
-        sources->has_warned = true;
-        query->error->code = 0;
+    const Snapshot *world = query->world;
+    const Protocol *kept = protocol_find(world, bytes_of(name));
+    if (kept && map_add_number(query->arena, &sources->images, kept->image)) {
+        const Image *image = AT(Image, world, kept->image);
+        const ProtocolFact *fact = declared_in_image_or_warn(query, world, image);
+        VEC_EACH (declaration, &fact->protocols) {
+            const char *stored = protocol_text(fact, declaration->name);
+            const Protocol *its_kept = protocol_find(world, bytes_of(stored));
+            if (!its_kept || its_kept->image != kept->image)
+                continue;
+            DeclaredProtocol *protocol = ARENA_NEW(query->arena, DeclaredProtocol);
+            *protocol = (DeclaredProtocol){image, fact, declaration};
+            map_at(query->arena, &sources->protocols, stored)->pointer = protocol;
+        }
     }
-    return protocol;
+    return map_get(&sources->protocols, name).pointer;
 }
 
 /* By side, from selectors to encodings. */
@@ -87,7 +91,7 @@ static ExtendedTypes extended_types_of(Arena *arena, Sources *sources, const Cla
         NameList names = class_conformances(arena, world, cls);
         VEC_EACH (name, &names) {
             const DeclaredProtocol *protocol = find_protocol(sources, *name);
-            if (protocol->declaration && map_add(arena, &seen, *name))
+            if (protocol && map_add(arena, &seen, *name))
                 add_protocol_types(arena, protocol, &types);
         }
     }

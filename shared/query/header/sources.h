@@ -9,8 +9,8 @@ typedef struct {
     Query *query;
     Map identifiers; /* by the Ref of a Class, or of the name that a category's missing class has */
     Map taken;       /* those identifiers */
-    Map protocols;   /* DeclaredProtocol, by name, for each that has been looked for */
-    bool has_warned;
+    Map images;      /* those whose protocols have been read */
+    Map protocols;   /* their DeclaredProtocols, by name */
 } Sources;
 
 /* What a class is called in this header. Of several with one name, the first to be asked about keeps it. */
