@@ -92,8 +92,8 @@ typedef struct {
 
 static int compare_totals(const void *a, const void *b)
 {
-    const Total *left = a;
-    const Total *right = b;
+    const Total *left = *(Total *const *)a;
+    const Total *right = *(Total *const *)b;
     if (left->bytes != right->bytes)
         return left->bytes > right->bytes ? -1 : 1;
     return strcmp(left->library, right->library);
@@ -101,16 +101,17 @@ static int compare_totals(const void *a, const void *b)
 
 static void print_totals(Arena *arena, const ValueList *rows)
 {
-    VEC(Total) totals = {0};
-    Map numbers = {0};
+    VEC(Total *) totals = {0};
+    Map by_library = {0};
     VEC_EACH (row, rows) {
         const char *library = format_field(arena, *row, "library");
-        MapValue *number = map_at(arena, &numbers, library);
-        if (!number->number) {
-            VEC_PUSH(arena, &totals, {library});
-            number->number = totals.count;
+        Total *total = map_get(&by_library, library).pointer;
+        if (!total) {
+            total = ARENA_NEW(arena, Total);
+            total->library = library;
+            map_at(arena, &by_library, library)->pointer = total;
+            VEC_PUSH(arena, &totals, total);
         }
-        Total *total = &totals.items[number->number - 1];
         bool is_class = text_equal(value_get_text(*row, "kind"), "class");
         total->classes += is_class;
         total->methods += !is_class;
@@ -118,7 +119,8 @@ static void print_totals(Arena *arena, const ValueList *rows)
     }
     VEC_SORT(&totals, compare_totals);
     print_newline();
-    VEC_EACH (total, &totals) {
+    VEC_EACH (each, &totals) {
+        const Total *total = *each;
         print(STYLE_STRONG, "%8" PRIu64 "  ", total->bytes);
         print_text(STYLE_PLAIN, "in all in ");
         print_text(STYLE_IMAGE, total->library);
@@ -131,8 +133,8 @@ static void print_unused(Arena *arena, const ValueList *rows)
 {
     print_line(STYLE_FAINT, "%8s  %-6s  %s", "BYTES", "KIND", "NAME");
     VEC_EACH (row, rows) {
-        print(STYLE_PLAIN, "%8" PRIu64 "  %-6s  %s in ", value_get_number(*row, "bytes"), format_field(arena, *row, "kind"),
-              format_field(arena, *row, "name"));
+        print(STYLE_PLAIN, "%8" PRIu64 "  %-6s  %s in ", value_get_number(*row, "bytes"),
+              format_field(arena, *row, "kind"), format_field(arena, *row, "name"));
         print_text(STYLE_IMAGE, format_field(arena, *row, "place"));
         print_newline();
     }
@@ -143,7 +145,8 @@ static int run_unused(Context *context)
 {
     ValueList rows = {0};
     Value files = value_get(context->arguments, "file");
-    int r = files.count ? collect_from_files(context, files, &rows) : context_collect(context, &QUESTION_UNUSED, NULL, &rows);
+    int r = files.count ? collect_from_files(context, files, &rows)
+                        : context_collect(context, &QUESTION_UNUSED, NULL, &rows);
     if (r < 0)
         return r;
     if (context->json) {
@@ -152,8 +155,10 @@ static int run_unused(Context *context)
     } else if (rows.count) {
         print_unused(context->arena, &rows);
     }
-    print_note("%s Names that are made at run time cannot be seen, nor can Swift's direct calls, so Swift's classes are "
-               "not listed", rows.count ? "check before you delete." : "nothing appears to be unused.");
+    print_note(
+        "%s Names that are made at run time cannot be seen, nor can Swift's direct calls, so Swift's classes are "
+        "not listed",
+        rows.count ? "check before you delete." : "nothing appears to be unused.");
     return EXIT_CLEAN;
 }
 

@@ -27,7 +27,9 @@ def symbols_by_address(image):
 
 def selector_pairs(ask, image, names=None):
     rows = ask("dump", "refs", "-f", image).rows
-    return {(names[address] if names else function, name) for kind, name, _, address, function in rows if kind == "selector"}
+    return {
+        (names[address] if names else function, name) for kind, name, _, address, function in rows if kind == "selector"
+    }
 
 
 @pytest.mark.parametrize(
@@ -60,7 +62,9 @@ def test_arm64e_is_decoded_and_other_architectures_give_the_image_alone(tools, a
     signed = tools.object("signed.o", SENDER.read_text(), arch="arm64e", cflags=["-Os"])
     assert selector_pairs(ask, signed) == relocations.selector_pairs(signed.read_bytes())
     old = tools.object("old.o", SENDER.read_text(), arch="armv7")
-    assert {("selector", "next", "old.o", "-", "-"), ("class", "UILabel", "old.o", "-", "-")} < set(ask("dump", "refs", "-f", old).rows)
+    assert {("selector", "next", "old.o", "-", "-"), ("class", "UILabel", "old.o", "-", "-")} < set(
+        ask("dump", "refs", "-f", old).rows
+    )
     assert ask("refs", "-f", old, "next").lines == ["somewhere in old.o"]
     assert "armv7 code is not decoded" in ask("swizzles", "-f", old).err
 
@@ -68,7 +72,10 @@ def test_arm64e_is_decoded_and_other_architectures_give_the_image_alone(tools, a
 @pytest.mark.parametrize("arch, chained", [("arm64", True), ("x86_64", False)])
 def test_refs_names_a_method_else_a_symbol_else_an_address(tools, ask, arch, chained):
     kit = tools.dylib("Kit", SENDER.read_text(), arch=arch, chained=chained, ldflags=ANY_IMPORT)
-    assert ask("refs", "-f", kit, "next").lines == ["-[Sender loop:] in Kit", "___15-[Sender name:]_block_invoke in Kit"]
+    assert ask("refs", "-f", kit, "next").lines == [
+        "-[Sender loop:] in Kit",
+        "___15-[Sender name:]_block_invoke in Kit",
+    ]
     assert ask("refs", "-f", kit, "--class", "UILabel").lines == ["-[Sender choose:] in Kit"]
     assert ask("refs", "-f", kit, "--class", "Sender").lines == ["_read_through in Kit"]
     assert ask("refs", "-f", kit, "new").lines == ["-[Sender choose:] in Kit", "_read_through in Kit"]
@@ -87,7 +94,10 @@ def test_a_stored_world_has_references_only_if_they_were_asked_for(tools, daemon
     kit = tools.dylib("Kit", SENDER.read_text(), ldflags=ANY_IMPORT)
     objcctl("register", kit)
     for question in ["refs", "next"], ["dump", "refs"], ["swizzles"], ["unused"]:
-        assert "Kit was read without its references from code; register it again with --refs" in objcctl(*question, status=2).err
+        assert (
+            "Kit was read without its references from code; register it again with --refs"
+            in objcctl(*question, status=2).err
+        )
     objcctl("register", "--refs", kit)
     daemon.restart()
     assert [row["function"] for row in daemon.call("refs", "default", selector="large")] == ["-[Sender choose:]"]

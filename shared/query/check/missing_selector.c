@@ -264,7 +264,7 @@ static int find_missing_selectors(const Inspection *inspection)
         if (r == -ERROR_REFUSED) {
             query_warn(query,
                        arena_printf(query->arena, "missing-selector was not checked: %s", query->error->message));
-            query->error->code = 0;
+            *query->error = (Error){0};
         } else if (r < 0) {
             return r;
         }

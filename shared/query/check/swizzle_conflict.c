@@ -67,21 +67,23 @@ static int find_conflicts(const Inspection *inspection)
     if (r < 0)
         return r;
 
-    VEC(Rivals) all = {0};
-    Map numbers = {0};
+    VEC(Rivals *) all = {0};
+    Map by_selector = {0};
     VEC_EACH (swizzle, &swizzles) {
         VEC_EACH (selector, &swizzle->selectors) {
-            MapValue *number = map_at(query->arena, &numbers, *selector);
-            if (!number->number) {
-                VEC_PUSH(query->arena, &all, {*selector});
-                number->number = all.count;
+            Rivals *rivals = map_get(&by_selector, *selector).pointer;
+            if (!rivals) {
+                rivals = ARENA_NEW(query->arena, Rivals);
+                rivals->selector = *selector;
+                map_at(query->arena, &by_selector, *selector)->pointer = rivals;
+                VEC_PUSH(query->arena, &all, rivals);
             }
-            add_rival(query->arena, &all.items[number->number - 1], swizzle->site);
+            add_rival(query->arena, rivals, swizzle->site);
         }
     }
     VEC_EACH (rivals, &all)
-        if (rivals->sites.count > 1 && !is_hosts_alone(query, rivals))
-            report(inspection, rivals);
+        if ((*rivals)->sites.count > 1 && !is_hosts_alone(query, *rivals))
+            report(inspection, *rivals);
     return 0;
 }
 

@@ -62,9 +62,9 @@ static void clear_names_that_data_has(MappedImage *image, const Section *section
 {
     Code content = code_at(image, section->address, section->size);
     guard_spend(image->guard, content.size);
-    for (uint64_t at = 0; at + image->word_size <= content.size; at += image->word_size) {
-        uint64_t address = 0;
-        memcpy(&address, content.bytes + at, image->word_size);
+    for (uint64_t at = 0; at + sizeof(uint64_t) <= content.size; at += sizeof(uint64_t)) {
+        uint64_t address;
+        memcpy(&address, content.bytes + at, sizeof address);
         uint64_t text = (uintptr_t)code_at(image, address, 1).bytes;
         if (map_get_number(names, text).number)
             map_at_number(image->arena, names, text)->number = 0;
