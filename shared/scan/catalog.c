@@ -94,9 +94,8 @@ static int describe_parts(Catalog *catalog, const Files *files, Part *parts, con
     Arena *arena = catalog->arena;
     if (scan_wants_names(catalog->options)) {
         WordsFound *words = ARENA_NEW(arena, WordsFound);
-        int r = resources_read(arena, files->items[0], words, catalog->error);
-        if (r < 0)
-            return r;
+        if (resources_read(arena, files->items[0], words, catalog->error) < 0)
+            catalog_pass_over(catalog);
         parts->resource_words = words;
     }
     file_in_hand = parts->name;
