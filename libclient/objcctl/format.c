@@ -3,6 +3,20 @@
 
 #include <inttypes.h>
 
+/* `dump` prints millions of these, and printf() would be a quarter of its time. */
+static const char *format_address(Arena *arena, uint64_t address)
+{
+    char text[sizeof "0x0123456789abcdef"];
+    char *start = text + sizeof text;
+    do {
+        *--start = "0123456789abcdef"[address % 16];
+        address /= 16;
+    } while (address);
+    *--start = 'x';
+    *--start = '0';
+    return arena_copy(arena, start, (size_t)(text + sizeof text - start));
+}
+
 const char *format_value(Arena *arena, Value value, const char *separator)
 {
     TextBuilder items = {0};
@@ -12,7 +26,7 @@ const char *format_value(Arena *arena, Value value, const char *separator)
     case VALUE_NUMBER:
         return arena_printf(arena, "%" PRIu64, value.number);
     case VALUE_ADDRESS:
-        return arena_printf(arena, "0x%" PRIx64, value.number);
+        return format_address(arena, value.number);
     case VALUE_TEXT:
         return value.count ? value.text : "-";
     case VALUE_BYTES:

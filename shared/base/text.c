@@ -92,6 +92,11 @@ const char *text_escape(Arena *arena, const char *text)
     size_t size = strlen(text);
     size_t copied = 0;
     for (size_t i = 0; i < size;) {
+        /* Nearly all text is printable ASCII, which needs no decoding. */
+        if (text[i] >= ' ' && text[i] <= '~' && text[i] != '\\') {
+            i++;
+            continue;
+        }
         uint32_t code;
         size_t length = decode((const unsigned char *)text + i, size - i, &code);
         if (length && code != '\\' && !is_control(code)) {

@@ -2,6 +2,7 @@
 #include "survey.h"
 
 #include "map.h"
+#include "pack_image.h"
 
 RefList image_method_lists(Arena *arena, const Snapshot *snapshot, const Image *image)
 {
@@ -52,16 +53,26 @@ const char *definition_source_category(const Snapshot *snapshot, Definition defi
     return definition_origin(snapshot, definition) ?: definition_category(snapshot, definition);
 }
 
+/* This is not one arena_printf(), since a listing can name every method and that would be most of its time. */
 const char *definition_symbol(Arena *arena, const Snapshot *snapshot, Definition definition, const char *category)
 {
-    return arena_printf(
-        arena, "%s[%s%s %s]", side_sign(definition.list->side), definition_stored_class(snapshot, definition),
-        category ? arena_printf(arena, "(%s)", category) : "", definition_selector(snapshot, definition));
+    const char *cls = definition_stored_class(snapshot, definition);
+    const char *selector = definition_selector(snapshot, definition);
+    char *symbol = arena_reserve(arena, strlen(cls) + strlen(category ?: "") + strlen(selector) + sizeof "-[() ]", 1);
+    char *end = stpcpy(stpcpy(stpcpy(symbol, side_sign(definition.list->side)), "["), cls);
+    if (category)
+        end = stpcpy(stpcpy(stpcpy(end, "("), category), ")");
+    stpcpy(stpcpy(stpcpy(end, " "), selector), "]");
+    return symbol;
 }
 
 const char *definition_place(const Snapshot *snapshot, Definition definition)
 {
-    return definition_member(snapshot, definition) ?: definition_image_label(snapshot, definition) ?: "?";
+    /* A linked image's members, which a link map gives, do not say which image they are in. */
+    const Image *image = MAYBE(Image, snapshot, definition_image(snapshot, definition));
+    bool is_linked = image && !text_equal(text_at(snapshot, image->kind), pack_kind_name(PACK_KIND_OBJECTS));
+    const char *member = is_linked ? NULL : definition_member(snapshot, definition);
+    return member ?: definition_image_label(snapshot, definition) ?: "?";
 }
 
 const char *definition_phrase(Arena *arena, const Snapshot *snapshot, Definition definition)

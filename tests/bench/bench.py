@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import commands
+import references
 from rig import Failure, Rig, Samples, Skipped, run
 
 FULL_SCALE = 1000
@@ -56,6 +57,7 @@ ROWS = [
     Row("rpc_many", job("rpc_many", "fill_objcd", "fill_redis"), peer="Redis MGET", at_least=1),
     Row("register", commands.register, peer="llvm-objdump", at_least=5),
     Row("register_real", commands.register_real, peer="llvm-objdump", at_least=3),
+    Row("refs_real", references.refs_real, peer="llvm-objdump -d", at_least=20),
     Row("register_late", job("register_late"), peer="an empty world", at_most=1.5),
     Row("growth", job("growth"), peer="a tenth of the world", at_most=12),
     Row("reads_during_write", job("reads_during_write"), peer="objcd idle", at_least=0.8),
