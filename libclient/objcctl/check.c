@@ -73,6 +73,7 @@ static void print_verdict(Context *context, const Verdict *verdict, ReportFormat
 
 static int run_check(Context *context)
 {
+    context_skip_names(context);
     int r = refuse_conflicting_options(context);
     if (r < 0)
         return r;
@@ -135,6 +136,6 @@ const Command COMMAND_CHECK = {
         {"write-baseline", ARGUMENT_PATH, "FILE", "write a file that accepts every finding, and exit with 0"},
         SEARCH_OPTION,
     },
-    OPTIONS_INPUT | OPTIONS_REFS,
+    OPTIONS_INPUT | OPTIONS_REFS | OPTIONS_LINK_MAP,
     run_check,
 };

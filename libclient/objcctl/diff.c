@@ -42,6 +42,7 @@ static int print_outline(Context *context, const Snapshot *old, const Snapshot *
 
 static int run_diff(Context *context)
 {
+    context_skip_names(context);
     ReportFormat format;
     int r = report_format_choose(context, &format);
     if (r < 0)
