@@ -285,7 +285,8 @@ typedef enum objcd_status {
 
 enum {
     OBJCD_IMP_HAS_ADDRESS = 1 << 0, /* not so for a miss, or where the code is the runtime's or a placeholder's */
-    OBJCD_IMP_SWIZZLED = 1 << 1     /* it was replaced or exchanged at run time */
+    OBJCD_IMP_SWIZZLED = 1 << 1,    /* it was replaced or exchanged at run time */
+    OBJCD_IMP_DECLARED = 1 << 2     /* the built-in system declares it: it is provisional, and has no address */
 };
 
 /* Small enough to come back in registers. Its size is fixed for good. */
@@ -299,7 +300,8 @@ typedef struct objcd_imp {
  * Handles, like Class and SEL. 0 is a name that the snapshot lacks, and may be looked up like any other.
  *
  * A handle belongs to the snapshot that gave it. One that is not 0 is also good in later snapshots of the same reader
- * while objcd_snapshot_segment() gives the same number. With any other, the behaviour is undefined.
+ * while objcd_snapshot_segment() gives the same number. With any other, the answer means nothing, and is most
+ * likely a miss; but the look-up reads nothing outside the snapshot.
  */
 typedef uint32_t objcd_class;
 typedef uint32_t objcd_selector;
@@ -333,11 +335,12 @@ typedef struct objcd_resolution {
     objcd_imp imp;
     const char *class_name; /* of the class that has the method, which can be a superclass */
     const char *category;
-    const char *image; /* as objcctl prints it; or <runtime> or <dynamic> */
-    const char *types;
+    const char *image;   /* as objcctl prints it; or <runtime>, <dynamic>, or the system's framework or library */
+    const char *types;   /* empty for a declared method */
     const char *via;     /* the first placeholder that the search passed */
     const char *library; /* that placeholder's */
     objcd_side side;     /* a class method can reach an instance method of the root class */
+    uint32_t since;      /* of a declared method: the first OS with it, as major << 16 | minor << 8; 0 if not known */
 } objcd_resolution;
 
 /* Pass sizeof(objcd_resolution). Fields that this library does not know are zeroed. */
