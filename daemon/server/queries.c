@@ -13,19 +13,15 @@ static int add_row(void *context, Value row, Error *error)
 static int run_query(Job *job)
 {
     ReadJob *read = (ReadJob *)job;
-    const Quotas *quotas = job->server->quotas;
     PageRequest page = {.user = job->user->uid,
                         .question = job->method->question,
                         .worlds = &read->worlds,
                         .arguments = job->arguments,
-                        .memory_limit = quotas->limit[QUOTA_REPORT_BYTES],
+                        .memory_limit = job->server->quotas->limit[QUOTA_REPORT_BYTES],
                         .cancelled = &job->cancelled,
                         .add_row = add_row,
                         .context = job};
-    int r = page_read(&page, &read->cursor, &job->error);
-    if (r == -ERROR_LIMIT && text_ends_with(job->error.message, "working memory"))
-        return quota_refuse(quotas, QUOTA_REPORT_BYTES, &job->error);
-    return r;
+    return read_name_memory_limit(job, page_read(&page, &read->cursor, &job->error));
 }
 
 int serve_query(Request *request)

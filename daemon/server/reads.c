@@ -62,3 +62,10 @@ int read_check_reply(const Spool *spool, size_t start, const char *advice, Error
                          LIMIT_MESSAGE_BYTES, advice);
     return spool_check(spool, error);
 }
+
+int read_name_memory_limit(Job *job, int outcome)
+{
+    if (outcome == -ERROR_LIMIT && text_ends_with(job->error.message, "working memory"))
+        return quota_refuse(job->server->quotas, QUOTA_REPORT_BYTES, &job->error);
+    return outcome;
+}

@@ -21,3 +21,5 @@ void read_end(Job *job);
 
 /* Fails if the reply that starts at `start` in the spool could not be kept, or has outgrown a message. */
 int read_check_reply(const Spool *spool, size_t start, const char *advice, Error *error);
+/* Passes an outcome through. If working memory ran out, the error then names the limit that sets it. */
+int read_name_memory_limit(Job *job, int outcome);

@@ -1,9 +1,7 @@
 /* Serves `register`: a write that starts from a pack, which objcd-scan makes first if the request names files. */
 #include "handlers.h"
-#include "scanner.h"
+#include "sources.h"
 #include "writes.h"
-
-#include <unistd.h>
 
 typedef struct {
     WriteJob task;
@@ -14,7 +12,7 @@ typedef struct {
 static int prepare_register(WriteJob *task)
 {
     Job *job = &task->job;
-    Bytes bytes = value_as_bytes(value_get(value_get(job->arguments, "source"), "pack"));
+    Bytes bytes = source_pack(job->arguments);
     int r = bytes.data ? 0 : spool_view(&((RegisterJob *)task)->scanned, &bytes, &job->error);
     if (r < 0)
         return r;
@@ -46,23 +44,11 @@ static int begin_scan(Job *job)
     return 0;
 }
 
-static bool is_wanted(void *context)
-{
-    const Job *job = context;
-    return !atomic_load(&job->cancelled);
-}
-
 static int run_scan(Job *job)
 {
     RegisterJob *registration = (RegisterJob *)job;
-    Value source = value_get(job->arguments, "source");
-    Scan scan = {.paths = value_get_list(source, "paths"),
-                 .data = value_as_bytes(value_get(source, "data")),
-                 .name = value_get_text(source, "name"),
-                 .options = job->arguments,
-                 .world_arch = *registration->world_arch ? registration->world_arch : NULL,
-                 .tick = is_wanted,
-                 .context = job};
+    Scan scan = source_scan(job);
+    scan.world_arch = *registration->world_arch ? registration->world_arch : NULL;
     Bytes pack;
     int r = scanner_run(&job->arena, &scan, &pack, &job->error);
     if (r < 0)
@@ -70,53 +56,6 @@ static int run_scan(Job *job)
     spool_write(&registration->scanned, pack.data, pack.size);
     scanner_free(&pack);
     return spool_check(&registration->scanned, &job->error);
-}
-
-/* objcd's current folder means nothing to its client. */
-static int check_paths(Value map, const char *key, Error *error)
-{
-    ValueList paths = value_get_list(map, key);
-    VEC_EACH (path, &paths) {
-        if (path->type != VALUE_TEXT)
-            return error_set(error, ERROR_INVALID, "register: %s must be a list of texts with no NUL", key);
-        if (path->text[0] != '/')
-            return error_set(error, ERROR_INVALID, "register: the path \"%s\" in %s must be absolute", path->text, key);
-    }
-    return 0;
-}
-
-static bool is_pack(Value source)
-{
-    return source.count == 1 && value_as_bytes(value_get(source, "pack")).data;
-}
-
-static bool is_list_of_paths(Value source)
-{
-    return source.count == 1 && value_get_list(source, "paths").count;
-}
-
-static bool is_named_content(Value source)
-{
-    const char *name = value_get_text(source, "name");
-    return source.count == 2 && value_as_bytes(value_get(source, "data")).data && name && *name;
-}
-
-static int check_scan(const Request *request, Value source)
-{
-    Error *error = request->error;
-    if (!is_list_of_paths(source) && !is_named_content(source))
-        return error_set(error, ERROR_INVALID,
-                         "register: the source must be one of {paths: [absolute path, ...]}, {data: bin, name: text} "
-                         "and {pack: bin}");
-    if (request->connection->user->uid != geteuid())
-        return error_set(error, ERROR_DENIED,
-                         "objcd scans files only for its own user; send a pack, which objcctl and objcd-scan make");
-    int r = check_paths(source, "paths", error);
-    if (r == 0)
-        r = check_paths(request->arguments, "search", error);
-    if (r == 0)
-        r = check_paths(request->arguments, "dsym", error);
-    return r;
 }
 
 int serve_register(Request *request)
@@ -131,9 +70,7 @@ int serve_register(Request *request)
     bool is_for_checking = value_get_bool(arguments, "keep_going") || value_get_number(arguments, "process");
     if (is_for_checking && !world_name_is_temporary(&name))
         return error_set(request->error, ERROR_INVALID, "register: keep_going and process are for temporary worlds");
-    Value source = value_get(arguments, "source");
-    bool needs_scan = !is_pack(source);
-    r = needs_scan ? check_scan(request, source) : 0;
+    r = source_check(request);
     if (r < 0)
         return r;
 
@@ -142,9 +79,9 @@ int serve_register(Request *request)
     if (r < 0)
         return r;
     ((RegisterJob *)task)->scanned = SPOOL_OF(name.owner);
-    if (needs_scan)
-        job_queue(&request->server->lanes, &task->job, LANE_SCANS, &scan_steps);
-    else
+    if (source_pack(arguments).data)
         write_queue(task);
+    else
+        job_queue(&request->server->lanes, &task->job, LANE_SCANS, &scan_steps);
     return 0;
 }

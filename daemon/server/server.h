@@ -5,7 +5,8 @@
  *     main.c, loop.c                        the process; accepting, ticking and stopping
  *     dispatch.c, pipeline.c                from a message to its handler
  *     service.c, access.c                   the handlers: for the daemon, for getting at a world,
- *     register.c, writes.c                  for changing one,
+ *     checks.c                              for checking an app,
+ *     register.c, sources.c, writes.c       for changing a world,
  *     lookups.c, queries.c, reads.c         and for reading one
  *     loading.c                             which worlds are in memory
  *     events.c, transition.c                telling subscribers

@@ -2,6 +2,8 @@
 #include "context.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
 
 static int run_worlds(Context *context)
 {
@@ -15,13 +17,16 @@ static int run_worlds(Context *context)
     int r = context_call(context, "worlds", NIL, &result);
     if (r < 0)
         return r;
-    ValueList worlds = value_as_list(result), rows = {0};
+    ValueList worlds = value_as_list(result);
+    ValueList rows = {0};
     VEC_EACH (world, &worlds) {
-        Value memory = value_text(format_bytes(arena, value_get_number(*world, "bytes")));
-        if (context->json)
+        if (context->json) {
             print_json(*world);
-        else
-            VEC_PUSH(arena, &rows, value_merge(arena, *world, MAP_OF({"memory", memory})));
+            continue;
+        }
+        bool is_set_aside = value_get_text(*world, "set_aside") != NULL;
+        const char *memory = is_set_aside ? "set aside" : format_bytes(arena, value_get_number(*world, "bytes"));
+        VEC_PUSH(arena, &rows, value_merge(arena, *world, MAP_OF({"memory", value_text(memory)})));
     }
     print_columns(arena, columns, rows);
     return EXIT_CLEAN;
@@ -76,7 +81,8 @@ static int run_drop(Context *context)
 const Command COMMAND_DROP = {
     "drop",
     "Delete the world",
-    "Delete the current world, without asking. Choose it with -w. The world \"default\" stays, empty.",
+    "Delete the current world, without asking. Choose it with -w. This works on a full disk, and on a world that is "
+    "set aside as damaged. The world \"default\" stays, empty.",
     "-w mac drop",
     .run = run_drop,
 };
@@ -84,7 +90,8 @@ const Command COMMAND_DROP = {
 /* The wire has no type for an address. */
 static Value with_addresses(Arena *arena, Value event)
 {
-    Value arguments = value_get(event, "arguments"), implementation = value_get(arguments, "implementation");
+    Value arguments = value_get(event, "arguments");
+    Value implementation = value_get(arguments, "implementation");
     if (implementation.type != VALUE_NUMBER)
         return event;
     arguments = value_merge(arena, arguments, MAP_OF({"implementation", value_address(implementation.number)}));
@@ -110,12 +117,17 @@ static void print_event(Arena *arena, Value event)
 static int run_watch(Context *context)
 {
     Arena *arena = context->scratch;
-    Value count = value_get(context->arguments, "count"), event;
-    int r = context_call_world(context, "subscribe", &event);
-    for (uint64_t seen = 0; r >= 0 && (count.type == VALUE_NIL || seen < count.number); seen++) {
+    Value subscribed;
+    int r = context_call_world(context, "subscribe", &subscribed);
+    if (r < 0)
+        return r;
+    Value count = value_get(context->arguments, "count");
+    for (uint64_t seen = 0; count.type == VALUE_NIL || seen < count.number; seen++) {
         const char *name;
-        if ((r = connection_next_event(&context->connection, arena, -1, &name, &event, context->error)) < 0)
-            break;
+        Value event;
+        r = connection_next_event(&context->connection, arena, -1, &name, &event, context->error);
+        if (r < 0)
+            return r;
         event = value_merge(arena, MAP_OF({"kind", value_text(name)}), with_addresses(arena, event));
         if (context->json)
             print_json(event);
@@ -128,7 +140,7 @@ static int run_watch(Context *context)
             return EXIT_ERROR; /* main() reports it */
         arena_reset(arena);
     }
-    return r < 0 ? r : EXIT_CLEAN;
+    return EXIT_CLEAN;
 }
 
 const Command COMMAND_WATCH = {
@@ -142,9 +154,38 @@ const Command COMMAND_WATCH = {
     .run = run_watch,
 };
 
+static void print_quotas(Arena *arena, ValueList quotas)
+{
+    static const Column columns[] = {{"QUOTA", "name"}, {"USED", "used"}, {"LIMIT", "limit"}, {0}};
+    VEC_EACH (quota, &quotas) {
+        if (!text_ends_with(format_field(arena, *quota, "name"), "bytes"))
+            continue;
+        Value used = value_text(format_bytes(arena, value_get_number(*quota, "used")));
+        Value limit = value_text(format_bytes(arena, value_get_number(*quota, "limit")));
+        *quota = value_merge(arena, *quota, MAP_OF({"used", used}, {"limit", limit}));
+    }
+    print_columns(arena, columns, quotas);
+}
+
+static void print_troubles(Arena *arena, Value status)
+{
+    /* The whole story has been printed already, as it is before every command. */
+    if (value_get_text(status, "lost_writes"))
+        print_line(STYLE_WARNING, "acknowledged writes were lost; see %s/lost-writes",
+                   format_field(arena, status, "state_dir"));
+    ValueList set_aside = value_get_list(status, "set_aside");
+    VEC_EACH (world, &set_aside)
+        print_line(STYLE_WARNING, "world %s is set aside: %s", format_field(arena, *world, "world"),
+                   format_field(arena, *world, "reason"));
+    ValueList skipped = value_get_list(status, "skipped");
+    VEC_EACH (operation, &skipped)
+        print_line(STYLE_WARNING, "world %s skips its stored operation %s: %s",
+                   format_field(arena, *operation, "world"), format_field(arena, *operation, "operation"),
+                   format_field(arena, *operation, "reason"));
+}
+
 static void print_status(Arena *arena, Value status)
 {
-    static const Column quota_columns[] = {{"QUOTA", "name"}, {"USED", "used"}, {"LIMIT", "limit"}, {0}};
     uint64_t seconds = value_get_number(status, "uptime_seconds");
     print_line(STYLE_STRONG, "objcd %s, process %s, up for %" PRIu64 ":%02d:%02d",
                format_field(arena, status, "version"), format_field(arena, status, "pid"), seconds / 3600,
@@ -158,18 +199,9 @@ static void print_status(Arena *arena, Value status)
         print(STYLE_FAINT, "  %-13s", lines[i][0]);
         print_line(STYLE_PLAIN, "%s", lines[i][1]);
     }
-    ValueList quotas = value_get_list(status, "quotas"), skipped = value_get_list(status, "skipped");
-    VEC_EACH (quota, &quotas)
-        if (text_ends_with(format_field(arena, *quota, "name"), "bytes"))
-            *quota = value_merge(arena, *quota,
-                                 MAP_OF({"used", value_text(format_bytes(arena, value_get_number(*quota, "used")))},
-                                        {"limit", value_text(format_bytes(arena, value_get_number(*quota, "limit")))}));
     print_newline();
-    print_columns(arena, quota_columns, quotas);
-    VEC_EACH (operation, &skipped)
-        print_line(STYLE_WARNING, "world %s skips its stored operation %s: %s",
-                   format_field(arena, *operation, "world"), format_field(arena, *operation, "operation"),
-                   format_field(arena, *operation, "reason"));
+    print_quotas(arena, value_get_list(status, "quotas"));
+    print_troubles(arena, status);
 }
 
 static int run_status(Context *context)
@@ -188,23 +220,82 @@ static int run_status(Context *context)
 const Command COMMAND_STATUS = {
     "status",
     "Show objcd's state and your quotas",
-    "Show objcd's version, socket, state folder and memory, your use of each quota, and any stored operation that "
-    "it can no longer apply.",
+    "Show objcd's version, socket, state folder and memory, and your use of each quota. Then come any troubles: writes "
+    "that were lost, worlds that are set aside as damaged, and stored operations that it can no longer apply.",
     "status",
     .run = run_status,
 };
 
-static int run_stop(Context *context)
+/* objcd writes the file, and has another current folder. */
+static int make_absolute(Context *context, const char **path)
 {
-    Value result = NIL;
-    int r = context_connect(context, CONNECTION_NO_START);
-    if (r == -ERROR_CONNECTION && !context->socket)
-        print_note("objcd is not running");
-    else if (r < 0 || (r = context_call(context, "stop", NIL, &result)) < 0)
+    if (**path == '/')
+        return 0;
+    char current[PATH_MAX];
+    if (!getcwd(current, sizeof current))
+        return error_set_errno(context->error, ERROR_SYSTEM, "%s: cannot find the current folder", *path);
+    *path = arena_printf(context->arena, "%s/%s", current, *path);
+    return 0;
+}
+
+/* The copy has their rows as they are, so the user should not take it for a cure. */
+static int warn_of_damage_in_backup(Context *context)
+{
+    Value status;
+    int r = context_call(context, "status", NIL, &status);
+    if (r < 0)
+        return r;
+    ValueList set_aside = value_get_list(status, "set_aside");
+    VEC_EACH (world, &set_aside)
+        print_warning("world %s is damaged in the backup too", format_field(context->arena, *world, "world"));
+    return EXIT_CLEAN;
+}
+
+static int run_backup(Context *context)
+{
+    const char *given = value_get_text(context->arguments, "path");
+    const char *path = given;
+    int r = make_absolute(context, &path);
+    if (r < 0)
+        return r;
+    Value result;
+    r = context_call(context, "backup", MAP_OF({"path", value_text(path)}), &result);
+    if (r < 0)
         return r;
     if (context->json)
-        print_json(MAP_OF({"stopped", value_bool(r == 0)}, {"pid", value_get(result, "pid")}));
-    else if (r == 0)
+        print_json(result);
+    else
+        print_line(STYLE_PLAIN, "wrote %s, %s", given, format_bytes(context->arena, value_get_number(result, "bytes")));
+    return warn_of_damage_in_backup(context);
+}
+
+const Command COMMAND_BACKUP = {
+    "backup",
+    "Copy the store to a file while objcd runs",
+    "Write a consistent copy of every stored world to FILE. Reads go on meanwhile, and writes wait. FILE is written "
+    "whole or not at all, and replaces only an earlier backup. Only objcd's own user and root can do this.\n"
+    "To restore it, stop objcd, move the state folder away, make a new one, and copy FILE into it as store.db.",
+    "backup worlds.db",
+    .operands = {{"path", ARGUMENT_PATH, "FILE"}},
+    .run = run_backup,
+};
+
+static int run_stop(Context *context)
+{
+    int r = context_connect(context, CONNECTION_NO_START);
+    bool was_running = r == 0;
+    /* A socket that was given and does not answer is more likely a mistake. */
+    if (r < 0 && (r != -ERROR_CONNECTION || context->socket))
+        return r;
+    Value result = NIL;
+    r = was_running ? context_call(context, "stop", NIL, &result) : 0;
+    if (r < 0)
+        return r;
+    if (!was_running)
+        print_note("objcd is not running");
+    if (context->json)
+        print_json(MAP_OF({"stopped", value_bool(was_running)}, {"pid", value_get(result, "pid")}));
+    else if (was_running)
         print_line(STYLE_PLAIN, "stopped objcd, process %s", format_field(context->arena, result, "pid"));
     return EXIT_CLEAN;
 }

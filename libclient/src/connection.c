@@ -1,6 +1,7 @@
+/* Makes calls over a stream, connects again when objcd has gone, and maps the memory that objcd passes. */
 #include "connection.h"
 
-#include "dial.h"
+#include "daemon_status.h"
 #include "lifeline.h"
 #include "methods.h"
 
@@ -17,11 +18,49 @@ static int connect_stream(Connection *connection, unsigned flags, Error *error)
     return 0;
 }
 
+/* A daemon on another state folder is someone's own arrangement, and a new one would not have its worlds. */
+static bool is_outdated_and_idle(Value status)
+{
+    Path state_dir;
+    Error ignored;
+    if (!daemon_is_older(status) || location_state_dir(NULL, &state_dir, &ignored) < 0)
+        return false;
+    bool has_other_clients = value_get_number(status, "connections") > 1;
+    return !has_other_clients && text_equal(value_get_text(status, "state_dir"), state_dir.text);
+}
+
+typedef struct {
+    Connection *connection;
+    Arena arena;
+    Error *error;
+} Upgrade;
+
+static int replace_outdated_daemon(void *context)
+{
+    Upgrade *upgrade = context;
+    Connection *connection = upgrade->connection;
+    Value result;
+    int r = connection_call(connection, &upgrade->arena, "status", NIL, &result, upgrade->error);
+    if (r < 0 || !is_outdated_and_idle(result))
+        return r;
+    /* If this fails, another client has stopped it first, or it is still there and will be connected to again. */
+    connection_call(connection, &upgrade->arena, "stop", NIL, &result, upgrade->error);
+    connection_close(connection);
+    return connect_stream(connection, 0, upgrade->error);
+}
+
 int connection_open(Connection *connection, const char *socket, unsigned flags, Error *error)
 {
     *connection = (Connection){.destination.flags = flags};
     int r = location_socket(socket, &connection->destination.socket, &connection->destination.origin, error);
-    return r < 0 ? r : connect_stream(connection, 0, error);
+    if (r == 0)
+        r = connect_stream(connection, 0, error);
+    if (r < 0 || !dial_could_replace(&connection->destination, connection->stream.fd))
+        return r;
+    Upgrade upgrade = {connection, .error = error};
+    r = arena_run(&upgrade.arena, replace_outdated_daemon, &upgrade, error);
+    arena_free(&upgrade.arena);
+    return r;
 }
 
 int connection_open_like(Connection *connection, const Connection *other, Error *error)
@@ -38,15 +77,15 @@ void connection_close(Connection *connection)
 /* An error answers whatever its id: objcd also refuses connections, and requests that it could not read. */
 static int read_reply(Connection *connection, Value reply, Value *result, Error *error)
 {
-    bool shaped = reply.type == VALUE_LIST && reply.count == 4 && value_as_number(reply.items[0]) == RPC_RESPONSE;
-    bool ours = shaped && value_as_number(reply.items[1]) == connection->last_id;
-    ValueList failure = shaped ? value_as_list(reply.items[2]) : (ValueList){0};
-    if (ours && reply.items[2].type == VALUE_NIL) {
+    bool is_reply = reply.type == VALUE_LIST && reply.count == 4 && value_as_number(reply.items[0]) == RPC_RESPONSE;
+    bool is_ours = is_reply && value_as_number(reply.items[1]) == connection->last_id;
+    if (is_ours && reply.items[2].type == VALUE_NIL) {
         *result = reply.items[3];
         return 0;
     }
-    if (!ours)
+    if (!is_ours)
         connection_close(connection);
+    ValueList failure = value_as_list(is_reply ? reply.items[2] : NIL);
     uint64_t code = failure.count >= 2 ? value_as_number(failure.items[0]) : 0;
     if (!code || code > INT16_MAX)
         return error_set(error, ERROR_CONNECTION, "what listens on %s is not objcd", connection->socket.text);
@@ -57,7 +96,8 @@ static int read_reply(Connection *connection, Value reply, Value *result, Error 
 typedef struct {
     Stream *stream;
     Arena *arena;
-    Value request, reply;
+    Value request;
+    Value reply;
     Error *error;
 } Exchange;
 
@@ -73,22 +113,28 @@ int connection_request(Connection *connection, Arena *arena, const char *method,
                        Error *error)
 {
     const RpcMethod *known = method_find(method);
-    bool writes = !known || known->kind == METHOD_WRITE, stops = text_equal(method, "stop");
-    Value request[] = {value_number(RPC_REQUEST), value_number(++connection->last_id), value_text(method), params};
+    bool may_write = !known || known->kind == METHOD_WRITE;
+    /* Starting a daemon only to stop it would serve nobody. */
+    unsigned flags = text_equal(method, "stop") ? CONNECTION_NO_START : 0;
+    connection->last_id++;
+    Value request[] = {value_number(RPC_REQUEST), value_number(connection->last_id), value_text(method), params};
     Exchange exchange = {&connection->stream, arena, value_list((ValueList){request, COUNT_OF(request)}), NIL, error};
     *result = NIL;
-    for (bool may_repeat = true;; may_repeat = false) {
-        int r = connection->stream.open ? 0 : connect_stream(connection, stops ? CONNECTION_NO_START : 0, error);
+    /* If objcd has gone since the last call, the first attempt finds that out, and the second reaches its successor. */
+    for (int attempt = 1;; attempt++) {
+        int r = connection->stream.open ? 0 : connect_stream(connection, flags, error);
         if (r < 0)
             return r;
-        if ((r = arena_run(arena, run_exchange, &exchange, error)) == 0)
+        r = arena_run(arena, run_exchange, &exchange, error);
+        if (r == 0)
             return read_reply(connection, exchange.reply, result, error);
-        bool ended = connection->stream.ended, discarded = connection->stream.discarded;
+        bool has_gone = connection->stream.ended;
+        bool was_never_read = connection->stream.discarded;
         connection_close(connection);
-        if (writes && !discarded)
+        if (may_write && !was_never_read)
             return error_set(error, ERROR_CONNECTION, "%s; %s got no answer, and was applied whole or not at all",
                              error->message, method);
-        if (!ended || !may_repeat)
+        if (!has_gone || attempt == 2)
             return r;
     }
 }
@@ -125,9 +171,9 @@ int connection_register_pack(Connection *connection, Arena *arena, const char *w
     *result = NIL;
     if (pack.size > LIMIT_PACK_BYTES)
         return error_set(error, ERROR_LIMIT, "the pack is over the limit of %" PRIu64 " MiB", LIMIT_PACK_BYTES / MIB);
-    /* The search has happened, and objcd would refuse its folders if they were relative. */
+    /* The scan has used the options that are paths, and objcd would refuse them if they were relative. */
     Value given = MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL},
-                         {"dsym", NIL});
+                         {"dsym", NIL}, {"link_map", NIL});
     return connection_call(connection, arena, "register", value_merge(arena, options, given), result, error);
 }
 
@@ -188,7 +234,9 @@ int view_open(View *view, Connection *connection, Arena *arena, const char *worl
     Value result;
     *view = (View){0};
     int r = connection_call(connection, arena, "open_segment", MAP_OF({"world", value_text(world)}), &result, error);
-    if (r == 0 && (r = map_view(view, &connection->stream, error)) < 0)
+    if (r == 0)
+        r = map_view(view, &connection->stream, error);
+    if (r < 0)
         view_close(view);
     stream_close_descriptors(&connection->stream);
     return r;

@@ -4,19 +4,11 @@
  */
 #pragma once
 
-#include "locations.h"
+#include "dial.h"
 #include "scanner.h"
 #include "segment_file.h"
 #include "snapshot.h"
 #include "stream.h"
-
-enum { CONNECTION_NO_START = 1 };
-
-typedef struct {
-    Path socket; /* the one that was asked for */
-    SocketOrigin origin;
-    unsigned flags;
-} Destination;
 
 typedef struct Connection {
     Destination destination;
@@ -27,7 +19,9 @@ typedef struct Connection {
 
 /*
  * With a NULL `socket` it uses the default and, where that is allowed, starts objcd. If nothing listens the error is
- * ERROR_CONNECTION. Closing is harmless after a failure, and on a zeroed Connection.
+ * ERROR_CONNECTION. An idle daemon of an older release is replaced, if a client started it.
+ *
+ * Closing is harmless after a failure, and on a zeroed Connection.
  */
 int connection_open(Connection *connection, const char *socket, unsigned flags, Error *error);
 /* A second connection to wherever the first leads. */
@@ -35,7 +29,7 @@ int connection_open_like(Connection *connection, const Connection *other, Error 
 void connection_close(Connection *connection);
 
 /*
- * Calls a method of proto/methods.c; `arguments` is one map of its parameters and options by name, or nil. If objcd
+ * Calls a method of proto/methods.def; `arguments` is one map of its parameters and options by name, or nil. If objcd
  * has gone since the last call it connects again, but it never repeats a write that may have been applied.
  */
 int connection_call(Connection *connection, Arena *arena, const char *method, Value arguments, Value *result,
@@ -63,7 +57,8 @@ int connection_next_event(Connection *connection, Arena *arena, int milliseconds
 
 /* A world's shared memory. It outlives the connection, and objcd. Closing a zeroed View is harmless. */
 typedef struct {
-    Mapping segment, lifeline;
+    Mapping segment;
+    Mapping lifeline;
 } View;
 
 int view_open(View *view, Connection *connection, Arena *arena, const char *world, Error *error);

@@ -1,3 +1,4 @@
+/* Sends a message in few writes, and sorts what arrives into events, which wait in the buffer, and replies. */
 #include "stream.h"
 
 #include "methods.h"
@@ -48,9 +49,13 @@ typedef struct {
 
 static int send_all(int fd, const char *data, size_t size)
 {
-    for (ssize_t sent = 0; size; data += sent, size -= (size_t)sent)
-        if ((sent = TEMP_FAILURE_RETRY(send(fd, data, size, MSG_NOSIGNAL))) < 0)
+    while (size) {
+        ssize_t sent = TEMP_FAILURE_RETRY(send(fd, data, size, MSG_NOSIGNAL));
+        if (sent < 0)
             return -1;
+        data += sent;
+        size -= (size_t)sent;
+    }
     return 0;
 }
 
@@ -84,6 +89,7 @@ int stream_send(Stream *stream, Value message, Error *error)
     return 0;
 }
 
+/* Moves what is left to the front of the buffer, and fits the buffer to it: larger, or after a large reply smaller. */
 static int make_room(Stream *stream, Error *error)
 {
     if (stream->start) {
@@ -141,18 +147,23 @@ static int receive(Stream *stream, Error *error)
     return 0;
 }
 
+/* Whether the message that has just been framed is an event. */
+static bool is_event(const Stream *stream)
+{
+    static const uint8_t start[] = {0x93, RPC_NOTIFICATION};
+    return stream->frame.bytes >= sizeof start && memcmp(stream->buffer + stream->events, start, sizeof start) == 0;
+}
+
 /* Passes over whole events, and stops at a whole reply or the end of the bytes. */
 static int advance(Stream *stream, Error *error)
 {
-    static const uint8_t event_start[] = {0x93, RPC_NOTIFICATION};
     while (!stream->frame.complete && stream->framed < stream->size) {
         size_t used;
         Bytes fresh = {stream->buffer + stream->framed, stream->size - stream->framed};
         if (frame_feed(&stream->frame, fresh, &used, error) < 0)
             return error_set(error, ERROR_CONNECTION, "cannot read objcd's reply: %s", error->message);
         stream->framed += used;
-        if (!stream->frame.complete || stream->frame.bytes < sizeof event_start ||
-            memcmp(stream->buffer + stream->events, event_start, sizeof event_start) != 0)
+        if (!stream->frame.complete || !is_event(stream))
             break;
         stream->events = stream->framed;
         start_frame(&stream->frame);
@@ -160,14 +171,24 @@ static int advance(Stream *stream, Error *error)
     return 0;
 }
 
+static int wait_for_reply(Stream *stream, Error *error)
+{
+    for (;;) {
+        int r = advance(stream, error);
+        if (r < 0 || stream->frame.complete)
+            return r;
+        r = receive(stream, error);
+        if (r < 0)
+            return r;
+    }
+}
+
 int stream_next_reply(Stream *stream, Arena *arena, Value *message, Error *error)
 {
-    int r;
-    while ((r = advance(stream, error)) == 0 && !stream->frame.complete)
-        if ((r = receive(stream, error)) < 0)
-            break;
+    int r = wait_for_reply(stream, error);
     if (r < 0)
         return r;
+    /* The reply is cut out from between the events before it and the bytes after it. */
     size_t size = stream->framed - stream->events;
     Bytes reply = {arena_copy(arena, stream->buffer + stream->events, size), size};
     memmove(stream->buffer + stream->events, stream->buffer + stream->framed, stream->size - stream->framed);
@@ -194,7 +215,8 @@ static int64_t milliseconds_now(void)
 /* Returns 1 once there is a whole event, and 0 if time runs out or a signal arrives. */
 static int wait_for_event(Stream *stream, int milliseconds, Error *error)
 {
-    for (int64_t deadline = milliseconds_now() + milliseconds;;) {
+    int64_t deadline = milliseconds_now() + milliseconds;
+    for (;;) {
         int r = advance(stream, error);
         if (stream->start < stream->events)
             return 1;
@@ -203,10 +225,15 @@ static int wait_for_event(Stream *stream, int milliseconds, Error *error)
         if (stream->frame.complete)
             return error_set(error, ERROR_CONNECTION, "objcd sent a reply to no request");
         int64_t left = deadline - milliseconds_now();
-        r = poll(&(struct pollfd){stream->fd, POLLIN}, 1, milliseconds < 0 ? -1 : left > 0 ? (int)left : 0);
-        if (r <= 0)
-            return r == 0 || errno == EINTR ? 0 : error_set_errno(error, ERROR_SYSTEM, "cannot wait for objcd");
-        if ((r = receive(stream, error)) < 0)
+        if (left < 0)
+            left = 0;
+        int ready = poll(&(struct pollfd){stream->fd, POLLIN}, 1, milliseconds < 0 ? -1 : (int)left);
+        if (ready < 0 && errno != EINTR)
+            return error_set_errno(error, ERROR_SYSTEM, "cannot wait for objcd");
+        if (ready <= 0)
+            return 0;
+        r = receive(stream, error);
+        if (r < 0)
             return r;
     }
 }
@@ -219,9 +246,12 @@ int stream_next_event(Stream *stream, Arena *arena, int milliseconds, Value *mes
     Frame frame;
     size_t size;
     start_frame(&frame);
-    if ((r = frame_feed(&frame, (Bytes){stream->buffer + stream->start, stream->events - stream->start}, &size, error)))
+    Bytes events = {stream->buffer + stream->start, stream->events - stream->start};
+    r = frame_feed(&frame, events, &size, error);
+    if (r < 0)
         return r;
     Bytes event = {arena_copy(arena, stream->buffer + stream->start, size), size};
     stream->start += size;
-    return (r = wire_decode_framed(arena, event, message, error)) < 0 ? r : 1;
+    r = wire_decode_framed(arena, event, message, error);
+    return r < 0 ? r : 1;
 }

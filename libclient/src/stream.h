@@ -14,7 +14,11 @@ typedef struct {
 
     /* Received bytes: taken up to `start`, then whole events up to `events`, then a message framed up to `framed`. */
     char *buffer;
-    size_t start, events, framed, size, capacity;
+    size_t start;
+    size_t events;
+    size_t framed;
+    size_t size;
+    size_t capacity;
     Frame frame;
 
     int descriptors[STREAM_DESCRIPTORS];
