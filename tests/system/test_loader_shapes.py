@@ -29,8 +29,8 @@ def raw_class(symbol, name, lists=("classlist",), bits=0, ivars="0"):
         static struct ro {symbol}_meta_ro = {{1, 40, 40, 0, 0, {stored}, &{symbol}_class_methods}};
         struct cls {symbol}_meta __asm("_OBJC_METACLASS_$_{symbol}") =
             {{&meta_root, &meta_root, 0, 0, &{symbol}_meta_ro}};
-        struct cls {symbol}_class __asm("_OBJC_CLASS_$_{symbol}") =
-            {{&{symbol}_meta, &root, 0, 0, (char *)&{symbol}_ro + {bits}}};
+        struct {{ struct cls cls; int swift_is_pre_stable; }} {symbol}_class __asm("_OBJC_CLASS_$_{symbol}") =
+            {{{{&{symbol}_meta, &root, 0, 0, (char *)&{symbol}_ro + {bits}}}, 1}};
     """
     return source + "".join(f'LIST("__objc_{name}") {symbol}_{name} = &{symbol}_class;\n' for name in lists)
 
