@@ -3,11 +3,18 @@
 
 #include "progress.h"
 
+/* Those of `register`, and those that only the scanner takes. */
+static Value scan_options(Context *context, Value changes)
+{
+    Value own = MAP_OF({"no_names", value_get(context->arguments, "no_names")},
+                       {"link_map", value_get(context->arguments, "link_map")});
+    return value_merge(context->arena, own, context_register_options(context, changes));
+}
+
 int context_scan_for(Context *context, const char *world, Value paths, Value changes, Bytes *pack)
 {
     Arena *arena = context->arena;
-    Scan scan = {value_as_list(paths), .options = context_register_options(context, changes),
-                 .shares_descriptors = true};
+    Scan scan = {value_as_list(paths), .options = scan_options(context, changes), .shares_descriptors = true};
     bool is_for_stored_world = world && !value_get(context->arguments, "file").count;
     int r = is_for_stored_world ? context_connect(context, 0) : 0;
     if (r < 0)
