@@ -16,14 +16,6 @@ static uint32_t find_run(const CodeRun *runs, uint32_t count, uint64_t offset)
     return first;
 }
 
-/* Where its methods lie depends on its count, so this spares the search one wait for memory after another. */
-static inline void prefetch_list(const MethodList *list)
-{
-    enum { LINES = 12 };
-    for (size_t line = 0; line < LINES; line++)
-        __builtin_prefetch((const char *)list + line * CACHE_LINE);
-}
-
 AddressMatch image_method_at(const Snapshot *snapshot, const Image *image, uint64_t address)
 {
     const CodeRun *runs = ITEMS(CodeRun, snapshot, image->code_runs);
@@ -34,7 +26,7 @@ AddressMatch image_method_at(const Snapshot *snapshot, const Image *image, uint6
 
     uint32_t run = find_run(runs, image->code_runs.count, offset);
     const MethodList *list = AT(MethodList, snapshot, runs[run].list);
-    prefetch_list(list);
+    list_prefetch(list);
     const Method *methods = list_methods(list);
     uint64_t mask = image_code_mask(snapshot, image);
     uint64_t nearest = UINT64_MAX;

@@ -20,6 +20,14 @@ AddressMatch image_method_at(const Snapshot *snapshot, const Image *image, uint6
 /* Every method that starts where the match's does, that one first: several, where the linker folded equal code. */
 DefinitionList image_methods_folded(Arena *arena, const Snapshot *snapshot, const Image *image, AddressMatch match);
 
+/* Starts to load the whole of a typical list. Where its methods lie depends on its count, which would be two waits. */
+static inline void list_prefetch(const MethodList *list)
+{
+    enum { LINES = 12 };
+    for (size_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const char *)list + line * CACHE_LINE);
+}
+
 /* Turns a method's stored address into that of its first byte. On 32-bit ARM, the lowest bit marks Thumb code. */
 static inline uint64_t image_code_mask(const Snapshot *snapshot, const Image *image)
 {
