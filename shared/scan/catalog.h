@@ -24,6 +24,7 @@ typedef struct {
     Map units;        /* by Slice */
     Map numbers;      /* of the pack's latest image of each size */
     Map warnings;     /* those that the pack has already */
+    Map bare_records; /* the Bytes of a SearchRecord that has only flags, by those flags */
     Map code_of_apps; /* Files by an app's folder; see near_miss.c */
 } Catalog;
 

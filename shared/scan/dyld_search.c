@@ -384,6 +384,10 @@ static Search begin_search(const Dyld *dyld, const Chain *chain, LinkResult *lin
 
 int dyld_search(const Dyld *dyld, const Chain *chain, LinkResult *link)
 {
+    /* Most links are to the system, and only these two variables can put a file in its place. */
+    const DyldEnvironment *environment = &dyld->environment;
+    if (pack_is_system_library(link->name) && !environment->framework_path.count && !environment->library_path.count)
+        return 0;
     Search search = begin_search(dyld, chain, link);
     return run_search(&search);
 }

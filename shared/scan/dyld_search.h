@@ -41,8 +41,8 @@ typedef struct {
 DyldEnvironment dyld_read_environment(Arena *arena, const Description *executable);
 
 /*
- * Each of these looks for link->name, and fills in the rest. Where no file will do, the outcome tells of the first one
- * that was passed over. A damaged file is an error.
+ * Each of these looks for link->name, and fills in the rest, which starts as zeros. Where no file will do, the outcome
+ * tells of the first one that was passed over. A damaged file is an error.
  */
 
 int dyld_search(const Dyld *dyld, const Chain *chain, LinkResult *link);

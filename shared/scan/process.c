@@ -203,7 +203,7 @@ static int visit_roots(Walk *walk)
 
     int r = 0;
     VEC_EACH (root, &process->roots)
-        if (r == 0 && *root == process->executable)
+        if (process->executable && *root == process->executable)
             r = visit_executable(walk, *root);
     VEC_EACH (root, &process->roots)
         if (r == 0 && !map_get(&linked, text_leaf((*root)->key)).number)
@@ -271,6 +271,18 @@ SearchedLink process_record_link(Arena *arena, SearchRecord *record, const LinkR
     };
 }
 
+/* Most records hold only their flags. A host's libraries are walked again for each plug-in, so those are shared. */
+static Bytes encode_shared(Catalog *catalog, const SearchRecord *record)
+{
+    MapValue *known = map_at_number(catalog->arena, &catalog->bare_records, search_record_flags(record));
+    if (!known->pointer) {
+        Bytes *encoded = ARENA_NEW(catalog->arena, Bytes);
+        *encoded = fact_encode(catalog->arena, &FACT_SEARCH_RECORD, record).encoded;
+        known->pointer = encoded;
+    }
+    return *(const Bytes *)known->pointer;
+}
+
 static Bytes encode_record(const Walk *walk, const Walked *walked)
 {
     const Process *process = walk->process;
@@ -294,6 +306,9 @@ static Bytes encode_record(const Walk *walk, const Walked *walked)
     if (walked->unit == process->executable)
         VEC_EACH (link, &process->inserted)
             VEC_PUSH(arena, &record.inserted, process_record_link(arena, &record, link));
+
+    if (!record.links.count && !record.inserted.count)
+        return encode_shared(process->catalog, &record);
     return fact_encode(arena, &FACT_SEARCH_RECORD, &record).encoded;
 }
 

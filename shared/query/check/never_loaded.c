@@ -3,8 +3,11 @@
 #include "link_causes.h"
 #include "survey.h"
 
-/* Xcode adds this to a debug build, and loads it itself to show previews. */
-#define XCODE_PREVIEW_LIBRARY "__preview.dylib"
+/* Xcode adds these to a debug build, and loads them itself to show previews. */
+static bool is_for_previews(const char *file_name)
+{
+    return text_equal(file_name, "__preview.dylib") || text_ends_with(file_name, ".debug.dylib");
+}
 
 static void explain(const Inspection *inspection, const Image *image, const SearchRecord *record, Finding *finding)
 {
@@ -39,7 +42,7 @@ static int find_unlinked_images(const Inspection *inspection)
             continue;
         const SearchRecord *record = image_search_record(inspection->query, world, image);
         const char *name = image_file_name(world, *ref);
-        if (search_record_flags(record) & (SEARCH_DELAYED | SEARCH_BLAMED) || text_equal(name, XCODE_PREVIEW_LIBRARY))
+        if (search_record_flags(record) & (SEARCH_DELAYED | SEARCH_BLAMED) || is_for_previews(name))
             continue;
         Finding finding = {.rule = &RULE_NEVER_LOADED, .subject = name, .parties = {&(Party){*ref}, 1}};
         explain(inspection, image, record, &finding);
