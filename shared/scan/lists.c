@@ -106,6 +106,8 @@ EntryList lists_open_methods(Lists *lists, uint64_t address)
     list.entry_size &= METHOD_SIZE_MASK;
     check_entries(image, &list, list.relative ? RELATIVE_METHOD_SIZE : METHOD_POINTERS * image->word_size,
                   "a method list");
+    if (list.count && !list.relative)
+        list.plain = image_plain_pointers(image, list.first, (uint64_t)list.count * list.entry_size);
     return list;
 }
 
@@ -137,6 +139,12 @@ ListEntry lists_method_at(Lists *lists, const EntryList *list, uint32_t index)
         method.types = list->direct_types ? direct_target(lists->image, &entry, address, METHOD_TYPES)
                                           : relative_target(&entry, address, METHOD_TYPES);
         method.code = relative_target(&entry, address, METHOD_CODE);
+    } else if (list->plain.data) {
+        uint32_t word_size = lists->image->word_size;
+        uint64_t entry = address - list->first;
+        method.name = view_word(&list->plain, entry + (uint64_t)METHOD_NAME * word_size, word_size);
+        method.types = view_word(&list->plain, entry + (uint64_t)METHOD_TYPES * word_size, word_size);
+        method.code = view_word(&list->plain, entry + (uint64_t)METHOD_CODE * word_size, word_size);
     } else {
         method.name = lists_field(lists, address, METHOD_NAME);
         method.types = lists_field(lists, address, METHOD_TYPES);

@@ -44,6 +44,7 @@ typedef struct {
     bool relative;     /* a method list of 32-bit offsets, not of pointers */
     bool direct_names; /* in a shared cache: they lead to the names themselves, from the cache's selector base */
     bool direct_types; /* likewise for the types */
+    View plain;        /* the entries, where they are plain pointers (image_plain_pointers()); else no data */
 } EntryList;
 
 /* Where a method's parts are; 0 for a null pointer. A property has only a name and, as `types`, its attributes. */
