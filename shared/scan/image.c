@@ -108,6 +108,19 @@ Pointer image_pointer(MappedImage *image, uint64_t address)
     return pointer;
 }
 
+View image_plain_pointers(MappedImage *image, uint64_t address, uint64_t size)
+{
+    Region *region = region_holding(image, address, size, "a list");
+    if (region->decode)
+        return (View){0};
+    uint64_t offset = address - region->address;
+    uint64_t last = (offset + size) / BYTES_PER_BOUND_BYTE;
+    for (uint64_t i = offset / BYTES_PER_BOUND_BYTE; region->bound && i <= last; i++)
+        if (region->bound[i])
+            return (View){0};
+    return view_part(&region->content, offset, size, "a list");
+}
+
 void image_write(MappedImage *image, uint64_t address, uint64_t value, size_t size)
 {
     assert(size <= sizeof value);
