@@ -46,6 +46,8 @@ static const char **command_line(Arena *arena, const Scan *scan)
         add_option(arena, &words, OPTIONS[i].option, value_get(scan->options, OPTIONS[i].name));
     add_option(arena, &words, "--world-arch", value_text(scan->world_arch));
     add_option(arena, &words, "--stdin", value_text(scan->name));
+    add_option(arena, &words, "--system", value_bool(scan->system));
+    add_option(arena, &words, "--progress", value_bool(scan->progress));
     VEC_PUSH(arena, &words, "--");
     VEC_EACH (path, &scan->paths)
         VEC_PUSH(arena, &words, value_as_text(*path) ?: "");
@@ -93,10 +95,20 @@ static int judge(const Scan *scan, const ChildResult *result, const char *inputs
     }
     if (!result->output.size)
         return error_set(error, ERROR_INPUT, "%s: " SCANNER " ended without a result", inputs);
-    if (result->output.size > LIMIT_PACK_BYTES)
+    if (!scan->system && result->output.size > LIMIT_PACK_BYTES)
         return error_set(error, ERROR_LIMIT, "%s: its pack is over the limit of %" PRIu64 " MiB; register it in parts",
                          inputs, LIMIT_PACK_BYTES / MIB);
     return 0;
+}
+
+/* A system has no room for warnings, so they come on stderr, a line each. */
+static void add_warnings(Arena *arena, const char *lines, ValueList *warnings)
+{
+    while (*lines) {
+        size_t length = strcspn(lines, "\n");
+        VEC_PUSH(arena, warnings, value_text(arena_copy(arena, lines, length)));
+        lines += length + (lines[length] == '\n');
+    }
 }
 
 int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
@@ -111,6 +123,7 @@ int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
         .seconds = LIMIT_SCANNER_SECONDS,
         .tick = scan->tick,
         .context = scan->context,
+        .progress = scan->progress,
         .inherits = scan->shares_descriptors,
     };
     ChildResult result;
@@ -120,6 +133,8 @@ int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
     if (r < 0)
         child_output_free(&result.output);
     *pack = result.output;
+    if (r == 0 && scan->system)
+        add_warnings(arena, result.message, scan->warnings);
     return r;
 }
 

@@ -18,6 +18,11 @@ typedef struct {
 
     /* The paths may be /dev/stdin or /dev/fd/N, meaning this process's own. Never for a client's paths in objcd. */
     bool shares_descriptors;
+
+    /* For base_path.c: the one path is a shared cache or a root folder, and the result is a system file. */
+    bool system;
+    void (*progress)(void *context, const char *line); /* may be NULL */
+    ValueList *warnings;                               /* gains a text for each */
 } Scan;
 
 /*
