@@ -312,6 +312,7 @@ static int explain_operand(Why *why, const char *operand)
 
 static int run_why(Context *context)
 {
+    context_skip_names(context);
     Why why = {context};
     int r = explain_operand(&why, value_get_text(context->arguments, "line"));
     return r < 0 ? r : (int)why.status;

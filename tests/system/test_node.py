@@ -55,6 +55,9 @@ def test_scans_for_another_users_daemon(tools):
         await world.register(path, { arch: "x86_64", no_deps: true });
         await world.register({ data: (await import("node:fs")).readFileSync(path), name: "Copy" });
         for (const { image, arch } of await world.images()) console.log(image, arch);
-        await world.register("missing").catch((error) => console.log(error.code, error.message.includes("missing")));"""
+        await world.register("missing").catch((error) => console.log(error.code, error.message.includes("missing")));
+        const nameless = { data: new Uint8Array(1), name: "folder/" };
+        await world.register(nameless, { exact_errors: true }).catch((error) => console.log(error.code));
+        console.log((await client.check(path)).images);"""
     with another_users_daemon() as daemon:
-        assert run_script(daemon, script, fat) == "Fat x86_64\nCopy x86_64\n4 true\n"
+        assert run_script(daemon, script, fat) == "Fat x86_64\nCopy x86_64\n4 true\n1\n1\n"

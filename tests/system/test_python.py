@@ -18,6 +18,21 @@ ODD_NAME = (
     '__attribute__((objc_runtime_name("Caf_"))) @interface C : NSObject @end @implementation C - (void)go {} @end'
 )
 
+SWIZZLER = """
+void *class_getInstanceMethod(Class, SEL);
+void method_exchangeImplementations(void *, void *);
+@interface Odd : NSObject + (void)nowhereAtAll; @end
+@implementation Odd
++ (void)load {
+    void *one = class_getInstanceMethod(self, @selector(one)), *two = class_getInstanceMethod(self, @selector(two));
+    method_exchangeImplementations(one, two);
+    [self nowhereAtAll];
+}
+- (void)one {}
+- (void)two {}
+@end
+"""
+
 needs_libobjcd = pytest.mark.skipif(is_sanitized(), reason="Python cannot load a sanitized library")
 
 
@@ -64,7 +79,7 @@ def client(daemon):
 
 @pytest.fixture
 def world(client, shop):
-    client.world("shop").register(shop)
+    client.world("shop").register(shop, refs=True)
     return client.world("shop")
 
 
@@ -155,8 +170,39 @@ def ask_the_questions(asked):
     assert asked.decode_tagged(0x8000000000000003, permutation=range(8)).class_name == "NSNumber"
 
 
-def test_questions(world):
+def ask_about_code_and_names(asked, report):
+    (sender,) = asked.refs("flush")
+    assert (sender.function, sender.place) == ("-[CheckoutController finish:]", "Shop")
+    assert "-[CheckoutController pay]" in [user.function for user in asked.refs(class_name="Cart")]
+    assert "flush" in [row["name"] for row in asked.dump("refs")]
+    assert "GiftCart" in [unused.name for unused in asked.unused()]
+    assert [match.name for match in asked.find("gift", "cart", kind=["class"])] == ["GiftCart"]
+    assert {match.kind for match in asked.find("total")} == {"selector", "property", "ivar"}
+    assert asked.header("Priced", protocol=True)[-1].protocol == "Priced"
+    assert "Cart.h" in [part.file for part in asked.headers("CartKit", files=True)]
+    assert asked.resolve("-[UIView setNeedsLayout]", all=True).declared
+    assert "window" in [method.selector for method in asked.class_("UIView")[0].declared]
+    (cause,) = asked.why_report(b"noise \0\xff\n" * 10_000 + report)
+    assert (cause.cause, cause.senders[0].address) == ("duplicate-class", sender.address)
+    assert [(frame.method, frame.refers_to_selector) for frame in cause.frames][1] == (sender.function, True)
+
+
+def test_questions(world, shop):
     ask_the_questions(world)
+    ask_about_code_and_names(world, shop.with_suffix(".ips").read_bytes())
+
+
+def test_swizzles_and_the_details_of_findings(client, tools):
+    app = tools.app("Odd.app", SWIZZLER, ldflags=["-undefined", "dynamic_lookup"]).parent
+    client.world().register(app, refs=True)
+    assert [swizzle.selectors for swizzle in client.world().swizzles()] == [["one", "two"]]
+    (finding,) = [it for it in client.check(app).findings if it.rule == "missing-selector"]
+    assert (finding.subject, finding.senders) == ("nowhereAtAll", ["+[Odd load]"])
+
+
+def test_the_store_is_backed_up(client, world, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert client.backup("copy").bytes == (tmp_path / "copy").stat().st_size > 0
 
 
 def test_a_temporary_world_can_be_compared_and_ends_with_its_block(client, world, shop):
@@ -263,12 +309,18 @@ def test_scans_for_another_users_daemon(tools, shop):
         assert [image.arch for image in client.world().images()] == ["x86_64"] * 2
         with pytest.raises(objcd.InputError, match="missing"):
             client.world().register(shop / "missing")
+        with pytest.raises(objcd.InvalidError, match="name"):
+            client.world().register(data=b"x", name="folder/", exact_errors=True)
+        client.world("c").register(shop, refs=True)
+        assert client.world("c").refs("flush")
+        assert "duplicate-class" in [finding.rule for finding in client.check(shop).findings]
 
 
 @needs_libobjcd
-def test_a_snapshot_answers_as_the_socket_does(world):
+def test_a_snapshot_answers_as_the_socket_does(world, shop):
     with world.reader() as reader, reader.snapshot() as snapshot:
         ask_the_questions(snapshot)
+        ask_about_code_and_names(snapshot, shop.with_suffix(".ips").read_bytes())
         assert snapshot.dump("methods") == world.dump("methods")
         assert snapshot.resolve("+[GiftCart load]", all=True) == world.resolve("+[GiftCart load]", all=True)
         assert snapshot.lookup("Cart", "sharedCart", "+") == ("found", world.resolve("+[Cart sharedCart]").address)
@@ -290,3 +342,46 @@ def test_a_snapshot_outlasts_changes_and_objcd_but_not_its_reader(world, daemon)
     for use in reader.snapshot, after.images, lambda: before.lookup("Cart", "total"):
         with pytest.raises(objcd.InvalidError, match="closed"):
             use()
+
+
+@needs_libobjcd
+def test_classes_are_walked_in_shared_memory(world):
+    with world.reader() as reader, reader.snapshot() as snapshot:
+        assert [cls.name for cls in snapshot.classes()] == [
+            cls.name for image in snapshot.image_list() for cls in image.classes()
+        ]
+        cart, shop = snapshot.get_class("Cart"), snapshot.get_image("Shop")
+        assert (cart.image.name, cart.instance_size, cart.superclass.is_placeholder) == ("CartKit", 16, True)
+        assert snapshot.get_class("GiftCart").superclass == cart and snapshot.get_class("Till") is None
+        assert [(ivar.name, ivar.types, ivar.offset, ivar.size) for ivar in cart.ivars()] == [("_subtotal", "q", 8, 8)]
+        assert [(it.name, it.attributes) for it in cart.properties()] == [("subtotal", "Tq,N,V_subtotal")]
+        assert cart.protocols() == [snapshot.get_protocol("Priced")] == snapshot.protocols()
+        assert (cart.protocols()[0].image.name, cart.protocols()[0].protocols()) == ("CartKit", [])
+        assert {(it.side, it.selector) for it in cart.methods("+")} == {("+", "load"), ("+", "sharedCart")}
+
+        total, found = cart.methods()[0], world.resolve("-[Cart total]")
+        assert (total.class_name, total.address, total.types, total.image) == ("Cart", found.address, found.types, shop)
+        assert total.implementation == ("found", found.address)
+        assert shop.method_at(total.address + total.size - 1) == total and shop.method_at(1) is None
+        debug = total.category
+        assert (debug.name, debug.class_, debug.image, debug.methods()) == ("Debug", cart, shop, [total])
+        assert (
+            debug.properties() == debug.protocols() == [] and debug in cart.categories() and debug in shop.categories()
+        )
+        row = world.images()[-1]
+        assert (shop.path, shop.uuid, shop.is_loaded, shop.base_address) == (row.key, row.uuid, True, 1 << 32)
+    with pytest.raises(objcd.InvalidError, match="closed"):
+        cart.methods()
+
+
+@needs_libobjcd
+def test_a_long_list_and_a_swift_name_come_whole(client):
+    world, selectors = client.world(), [f"m{i}" for i in range(100)]
+    world.allocate_class("_TtC3Kit6Widget")
+    world.register_class("_TtC3Kit6Widget")
+    for selector in selectors:
+        world.add_method(f"-[Kit.Widget {selector}]", 8)
+    with world.reader() as reader, reader.snapshot() as snapshot:
+        (widget,) = snapshot.classes()
+        assert (widget.display_name, widget.image) == ("Kit.Widget", None)
+        assert [method.selector for method in widget.methods()] == selectors[::-1]

@@ -1,9 +1,9 @@
 // A connection to objcd. index.d.ts describes it.
 
 import process from "node:process";
-import { checkEveryProcess } from "./check.js";
 import { dial } from "./dial.js";
 import { Link } from "./link.js";
+import { absolute, callWithSource } from "./sources.js";
 import { World } from "./world.js";
 
 /** @import * as api from "./index.js" */
@@ -31,7 +31,18 @@ class Client {
 
     /** @type {api.Client["check"]} */
     check(source, options = {}) {
-        return checkEveryProcess(this, source, options);
+        const wholeApp = async () => ({ every_process: true, refs: true });
+        return callWithSource((...params) => this.call("check_app", ...params), source, options, wholeApp);
+    }
+
+    /** @type {api.Client["checkApp"]} */
+    checkApp(source, options) {
+        return this.check(source, options);
+    }
+
+    /** @type {api.Client["backup"]} */
+    async backup(path) {
+        return this.call("backup", absolute(path));
     }
 
     worlds() {

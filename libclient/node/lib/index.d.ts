@@ -55,6 +55,10 @@ export interface Client {
     openTemporary(): Promise<World>;
     /** As `objcctl check`: covers an app and each of its extensions, and stores nothing. */
     check(source: Source, options?: InputOptions): Promise<results.Report>;
+    /** The same, under the RPC method's own name. */
+    checkApp(source: Source, options?: InputOptions): Promise<results.Report>;
+    /** Writes a consistent copy of the store to a file. */
+    backup(path: Path): Promise<results.Backup>;
     worlds(): Promise<results.WorldInfo[]>;
     status(): Promise<results.DaemonStatus>;
     apiInfo(): Promise<results.ApiInfo>;
@@ -75,14 +79,21 @@ export type Source = Path | Path[] | { data: Uint8Array; name: string } | { pack
 export interface InputOptions {
     arch?: string;
     platform?: string;
-    base?: "builtin" | "none";
+    /** "builtin", "none", or a saved system. */
+    base?: Path;
     no_deps?: boolean;
     no_weak_imports?: boolean;
+    search?: Path[];
+    dsym?: Path[];
+    link_map?: Path[];
+    /** A scan that fails keeps its own code, such as LIMIT. Otherwise it is always INPUT. */
+    exact_errors?: boolean;
 }
 
 export interface RegisterOptions extends InputOptions {
     keep_going?: boolean;
-    search?: Path[];
+    /** Reads what the code refers to, which refs(), swizzles() and unused() need. */
+    refs?: boolean;
     every_process?: boolean;
     process?: number;
     trace?: string[];
@@ -130,14 +141,33 @@ export interface World {
     check(options?: Paging): Promise<results.Finding[]>;
     /** Explains an "unrecognized selector" line. `other` has more images to look in, such as static libraries. */
     why(line: Name, options?: { other?: World } & Paging): Promise<results.Cause[]>;
+    /** Explains each crash in the content of a report or a log. `crashes` picks some, by their numbers from 1. */
+    whyReport(
+        report: string | Uint8Array,
+        options?: { other?: World; crashes?: number[] } & Paging,
+    ): Promise<results.Cause[]>;
     /** How the behaviour of `other`, a newer build, differs. */
     diff(other: World, options?: Paging): Promise<results.Difference[]>;
-    /** The methods that addresses lie in. They are unslid, unless `load_address` says where the image was. */
-    addr(image: Name, addresses: readonly Address[], options?: { load_address?: Address }): Promise<results.Location[]>;
+    /** The functions that addresses lie in. They are unslid, unless `load_address` is given. `other` has dSYMs. */
+    addr(
+        image: Name,
+        addresses: readonly Address[],
+        options?: { load_address?: Address; other?: World },
+    ): Promise<results.Location[]>;
     /** Who implements a selector or glob. */
     impls(pattern: Name, options?: Paging): Promise<results.Implementor[]>;
-    /** A class and its categories as Objective-C. */
-    header(className: Name, options?: Paging): Promise<results.HeaderPart[]>;
+    /** The classes, protocols, selectors, properties and ivars whose names hold all the words, the best first. */
+    find(words: readonly Name[], options?: { kind?: string[] } & Paging): Promise<results.Match[]>;
+    /** The functions that refer to a selector, a class or a symbol. */
+    refs(options: ({ selector: Name } | { class: Name } | { symbol: Name }) & Paging): Promise<results.Reference[]>;
+    /** The functions that appear to swizzle methods. */
+    swizzles(options?: Paging): Promise<results.Swizzle[]>;
+    /** The classes and methods that nothing appears to use, the largest first. */
+    unused(options?: Paging): Promise<results.Unused[]>;
+    /** A class and its categories, or a protocol, as Objective-C. `protocol` decides if both have the name. */
+    header(className: Name, options?: { protocol?: boolean } & Paging): Promise<results.HeaderPart[]>;
+    /** All that one image or every image defines: as one header, or with `files` as a file for each part. */
+    headers(options?: { image?: Name; files?: boolean } & Paging): Promise<results.HeaderPart[]>;
     /** Each class before its subclasses; with `class`, only that one's ancestors and descendants. */
     tree(options?: { class?: Name } & Paging): Promise<results.Branch[]>;
     decodeIsa(word: Address, options?: Target & { image?: Name; load_address?: Address }): Promise<results.Isa>;

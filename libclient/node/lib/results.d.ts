@@ -25,6 +25,10 @@ export interface Definition {
     member?: Name;
     origin?: Name;
     swizzled?: Implementation[];
+    display_name?: Name;
+    declared?: boolean;
+    since?: string | null;
+    swizzled_earlier?: boolean;
 }
 
 /** What a message reaches. `class` is the owner, which can be a superclass. */
@@ -47,6 +51,14 @@ export interface Resolution {
     method?: Name | null;
     shadowed?: Definition[];
     why?: Name | null;
+    // Where they apply.
+    display_name: Name | null;
+    declared?: boolean;
+    since?: string | null;
+    ambiguous?: Name[];
+    optional_in?: Name;
+    nearest?: Name;
+    swizzled_earlier?: boolean;
 }
 
 /** A library that an image links. `image` is null if the world lacks it. */
@@ -57,6 +69,8 @@ export interface Library {
     reexport: boolean;
     upward: boolean;
     system: boolean;
+    delay_init: boolean;
+    lazy: boolean;
 }
 
 export interface Image {
@@ -78,6 +92,9 @@ export interface Image {
     selector_refs: number;
     message_refs: number;
     libraries: Library[];
+    delayed: boolean;
+    minimum_os: string | null;
+    sdk: string | null;
 }
 
 export interface MethodList {
@@ -88,6 +105,14 @@ export interface MethodList {
     member: Name | null;
     methods: number;
     attached: boolean;
+}
+
+/** A method that the built-in system declares. If `guessed`, its spelling is not certain. */
+export interface DeclaredMethod {
+    side: Side;
+    selector: Name;
+    since: string | null;
+    guessed: boolean;
 }
 
 export interface Class {
@@ -106,6 +131,9 @@ export interface Class {
     protocols?: Name[];
     method_lists?: MethodList[];
     duplicates?: Name[];
+    display_name: Name;
+    since?: string | null;
+    declared?: DeclaredMethod[];
 }
 
 /** A +load or a static initializer. */
@@ -119,6 +147,7 @@ export interface Load {
     member: Name | null;
     address: bigint;
     pulled_forward_by: Name | null;
+    display_name: Name | null;
 }
 
 export interface Finding {
@@ -133,6 +162,13 @@ export interface Finding {
     winner: Name | null;
     why: Name | null;
     fix: Name | null;
+    cause: Name | null;
+    places: Name[];
+    // Only for some rules.
+    library?: Name;
+    symbols?: Name[];
+    senders?: Name[];
+    defined_in?: Name | null;
 }
 
 /** A finding, and the processes that have it: the app's, its extensions', or both. */
@@ -146,15 +182,77 @@ export interface Report {
     findings: ProcessFinding[];
     processes: Name[];
     warnings: Name[];
+    images: number;
 }
 
-/** Why a selector was not recognized; or, unless the status is found, why the files cannot tell. */
+/** A function of an image. Without `address`, only the image is known. */
+export interface Site {
+    function: Name | null;
+    address: bigint | null;
+    image: Name;
+    member: Name | null;
+    place: Name;
+}
+
+/** A function that refers to a selector, a class or a symbol. */
+export interface Reference extends Site {
+    kind: string;
+    name: Name;
+    folded: Name[];
+}
+
+/** A function that appears to swizzle these selectors. */
+export interface Swizzle extends Site {
+    selectors: Name[];
+    classes: Name[];
+    call: string;
+    helper: Name | null;
+}
+
+/** A class or a method that nothing appears to use. */
+export interface Unused {
+    kind: string;
+    name: Name;
+    class: Name;
+    display_name: Name;
+    bytes: number;
+    image: Name;
+    key: Name;
+    member: Name | null;
+    place: Name;
+    library: Name | null;
+}
+
+/** A frame of a crash's backtrace. `first_own` marks the first one in the app's own code. */
+export interface Frame {
+    address: bigint | null;
+    status: Status;
+    image: Name | null;
+    image_offset: number | null;
+    method: Name | null;
+    symbol: Name | null;
+    offset: number | null;
+    folded: Name[];
+    first_own: boolean;
+    refers_to_selector: boolean | null;
+}
+
+/** A cause of a crash; or, unless the status is found, why the files cannot tell. */
 export interface Cause {
     status: Status;
     cause: string;
     message: Name;
     fix: Name | null;
     definition: Definition | null;
+    crash: number;
+    reason: Name | null;
+    backtrace: string | null;
+    other_build: boolean;
+    sender_count: number | null;
+    // Only in each crash's first row.
+    senders: Site[];
+    frames: Frame[];
+    notes: Name[];
 }
 
 export interface Difference {
@@ -163,9 +261,10 @@ export interface Difference {
     subject: Name;
     old: Name | null;
     new: Name | null;
+    still_sent_by: Name[];
 }
 
-/** The method that an address lies in. */
+/** The function that an address lies in. `symbol` is the method, or else the dSYM's name for it. */
 export interface Location {
     address: bigint;
     status: Status;
@@ -174,6 +273,7 @@ export interface Location {
     method: Name | null;
     offset: number | null;
     folded: Name[];
+    symbol: Name | null;
 }
 
 export interface Implementor extends Definition {
@@ -183,13 +283,28 @@ export interface Implementor extends Definition {
     duplicate: boolean;
 }
 
+/** A name that holds the words that were sought. */
+export interface Match {
+    kind: string;
+    name: Name;
+    class: Name | null;
+    display_name: Name | null;
+    protocol: Name | null;
+    image: Name | null;
+    method: Name | null;
+    implementations: number | null;
+}
+
 /** The parts' texts, in order, are one header. */
 export interface HeaderPart {
     kind: string;
-    class: Name;
+    class: Name | null;
     category: Name | null;
     image: Name | null;
     text: Name;
+    display_name: Name | null;
+    protocol: Name | null;
+    file?: Name | null;
 }
 
 /** A class in the hierarchy. */
@@ -203,6 +318,7 @@ export interface Branch {
     categories: number;
     depth: number;
     last: boolean;
+    display_name: Name;
 }
 
 export interface IsaClass {
@@ -231,6 +347,7 @@ export interface TaggedPointer {
     extended: boolean;
     payload: bigint;
     assumed: string[];
+    display_name: Name | null;
 }
 
 /** A write that is stored. `changed` is false if the world was so already. */
@@ -311,13 +428,27 @@ export interface WorldInfo {
     arch: string | null;
     platform: string | null;
     base: string | null;
-    images: number;
-    classes: number;
-    categories: number;
-    methods: number;
-    bytes: number;
+    images: number | null;
+    classes: number | null;
+    categories: number | null;
+    methods: number | null;
+    bytes: number | null;
     shared: boolean;
     temporary: boolean;
+    // Why it was not loaded, if it is damaged. Then its counts are not known.
+    set_aside?: Name;
+}
+
+/** A stored world that is damaged, and so was not loaded. */
+export interface SetAside {
+    world: string;
+    reason: Name;
+}
+
+/** A copy of the store. */
+export interface Backup {
+    path: Name;
+    bytes: number;
 }
 
 export interface Quota {
@@ -345,6 +476,9 @@ export interface DaemonStatus {
     worlds: number;
     quotas: Quota[];
     skipped: Skipped[];
+    protocol: number;
+    set_aside: SetAside[];
+    lost_writes: Name | null;
 }
 
 /** A table's summary, which has `count`, or one of its entries. */
@@ -355,6 +489,7 @@ export interface TableRow {
     load_percent?: number;
     dynamic?: number | boolean;
     class?: Name;
+    display_name?: Name;
     side?: Side;
     image?: Name | null;
     state?: string;
@@ -363,9 +498,10 @@ export interface TableRow {
 
 /** The row of each table of `dump`. */
 export interface Dumps {
-    classes: { class: Name; image: Name | null; superclass: Name | null; state: string };
+    classes: { class: Name; display_name?: Name; image: Name | null; superclass: Name | null; state: string };
     methods: {
         class: Name;
+        display_name?: Name;
         side: Side;
         selector: Name;
         owner: Name;
@@ -375,11 +511,19 @@ export interface Dumps {
         via: Name | null;
         shadowed: Name[];
     };
-    loads: { class: Name; category: Name | null; image: Name; address: bigint };
-    unattached: { class: Name; side: Side; categories: Name[] };
-    ivars: { class: Name; ivar: Name; offset: number; size: number };
-    conforms: { class: Name; protocol: Name };
-    properties: { class: Name; side: Side; name: Name; attributes: Name | null; image: Name | null };
+    loads: { class: Name; display_name?: Name; category: Name | null; image: Name; address: bigint };
+    unattached: { class: Name; display_name?: Name; side: Side; categories: Name[] };
+    ivars: { class: Name; display_name?: Name; ivar: Name; offset: number; size: number };
+    conforms: { class: Name; display_name?: Name; protocol: Name };
+    properties: {
+        class: Name;
+        display_name?: Name;
+        side: Side;
+        name: Name;
+        attributes: Name | null;
+        image: Name | null;
+    };
+    refs: { kind: string; name: Name; image: Name; address: bigint | null; function: Name | null };
 }
 
 export interface Parameter {

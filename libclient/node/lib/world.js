@@ -1,23 +1,16 @@
 // One simulated process. Each method is the RPC method of that name; index.d.ts describes them.
 
-import path from "node:path";
-import process from "node:process";
-import { URL, fileURLToPath } from "node:url";
 import { ErrorCode, ObjcdError } from "./errors.js";
-import { scan } from "./programs.js";
+import { callWithSource } from "./sources.js";
 import { Subscription } from "./subscription.js";
 
 /** @import * as api from "./index.js" */
 
 /**
- * Unlike path.resolve(), this leaves `..` for the kernel to follow, which differs after a symbolic link.
- * @param {api.Path} given
+ * The option `other` is a world here, and its name on the wire.
+ * @param {{other?: api.World} | undefined} options
  */
-function absolute(given) {
-    if (given instanceof URL) return fileURLToPath(given);
-    if (!given) throw new ObjcdError(ErrorCode.INVALID, "a path is empty");
-    return path.isAbsolute(given) ? given : `${process.cwd()}/${given}`;
-}
+const namingOther = (options) => (options?.other ? { ...options, other: options.other.name } : options);
 
 /** @implements {api.World} */
 export class World {
@@ -41,17 +34,12 @@ export class World {
     }
 
     /** @type {api.World["register"]} */
-    async register(given, options = {}) {
-        const paths = typeof given === "string" || given instanceof URL ? [given] : given;
-        const source = Array.isArray(paths) ? { paths: paths.map(absolute) } : paths;
-        const sent = { ...options, search: options.search?.map(absolute) };
-        try {
-            return await this.#call("register", source, sent);
-        } catch (error) {
-            if (/** @type {ObjcdError} */ (error).code !== ErrorCode.DENIED || "pack" in source) throw error;
-        }
-        const [held] = await this.#connection.call("worlds", [{ world: this.name }]);
-        return this.#call("register", { pack: await scan(source, sent, held?.arch) }, { ...sent, search: null });
+    register(source, options = {}) {
+        const forThisWorld = async () => {
+            const [held] = await this.#connection.call("worlds", [{ world: this.name }]);
+            return { world_arch: held?.arch };
+        };
+        return callWithSource((...params) => this.#call("register", ...params), source, options, forThisWorld);
     }
 
     /** @type {api.World["subscribe"]} */
@@ -170,7 +158,7 @@ export class World {
 
     /** @type {api.World["addr"]} */
     addr(image, addresses, options) {
-        return this.#call("addr", image, addresses, options);
+        return this.#call("addr", image, addresses, namingOther(options));
     }
 
     /** @type {api.World["impls"]} */
@@ -181,6 +169,31 @@ export class World {
     /** @type {api.World["header"]} */
     header(className, options) {
         return this.#call("header", className, options);
+    }
+
+    /** @type {api.World["headers"]} */
+    headers(options) {
+        return this.#call("headers", options);
+    }
+
+    /** @type {api.World["find"]} */
+    find(words, options) {
+        return this.#call("find", words, options);
+    }
+
+    /** @type {api.World["refs"]} */
+    refs(options) {
+        return this.#call("refs", options);
+    }
+
+    /** @type {api.World["swizzles"]} */
+    swizzles(options) {
+        return this.#call("swizzles", options);
+    }
+
+    /** @type {api.World["unused"]} */
+    unused(options) {
+        return this.#call("unused", options);
     }
 
     /** @type {api.World["tree"]} */
@@ -200,7 +213,12 @@ export class World {
 
     /** @type {api.World["why"]} */
     why(line, options) {
-        return this.#call("why", line, { ...options, other: options?.other?.name });
+        return this.#call("why", line, namingOther(options));
+    }
+
+    /** @type {api.World["whyReport"]} */
+    whyReport(report, options) {
+        return this.#call("why_report", report, namingOther(options));
     }
 
     /** @type {api.World["diff"]} */

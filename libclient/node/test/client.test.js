@@ -19,7 +19,7 @@ after(() => client.close());
 /** @param {string} name */
 async function shopIn(name) {
     const world = recording("World", client.world(name));
-    await world.register("Shop.app");
+    await world.register("Shop.app", { refs: true });
     return world;
 }
 
@@ -121,6 +121,7 @@ test("questions", async () => {
         "ivars",
         "conforms",
         "properties",
+        "refs",
     ])) {
         assert.notEqual((await world.dump(table)).length, 0, table);
     }
@@ -140,6 +141,24 @@ test("questions", async () => {
     assert((await client.worlds()).some(({ temporary }) => temporary));
     assert.equal((await client.status()).socket, OBJCD_SOCKET);
     await assertFails(older.subscribe(), ErrorCode.INVALID, /temporary/);
+});
+
+test("questions about code, names and crashes", async () => {
+    const world = await shopIn("code");
+    const [sender] = await world.refs({ selector: "flush" });
+    assert.equal(sender.function, "-[CheckoutController finish:]");
+    assert.deepEqual(await world.swizzles(), []);
+    assert((await world.unused()).some(({ name }) => name === "GiftCart"));
+    assert.equal((await world.find(["gift", "cart"], { kind: ["class"] }))[0].name, "GiftCart");
+    assert.equal(new Set((await world.find(["total"])).map(({ kind }) => kind)).size, 3);
+    assert.equal((await world.header("Priced", { protocol: true })).at(-1)?.protocol, "Priced");
+    assert((await world.headers({ image: "CartKit", files: true })).some(({ file }) => file === "Cart.h"));
+    assert((await world.resolve("-[UIView setNeedsLayout]", { all: true })).declared);
+    const [cause] = await world.whyReport(await readFile("Shop.ips"), { other: world });
+    assert.deepEqual([cause.cause, cause.senders[0].address], ["duplicate-class", sender.address]);
+    assert.deepEqual([cause.frames[1].method, cause.frames[1].refers_to_selector], [sender.function, true]);
+    assert.equal((await client.checkApp("Shop.app")).images, 3);
+    assert.equal((await client.backup("copy")).bytes, (await readFile("copy")).length);
 });
 
 test("run-time changes", async () => {

@@ -5,7 +5,7 @@
         print(world.resolve("-[Cart total]").image)
 """
 
-from . import results
+from . import results, runtime
 from .client import Client, connect
 from .errors import (
     ConnectionFailedError,
@@ -51,4 +51,5 @@ __all__ = [
     "World",
     "connect",
     "results",
+    "runtime",
 ]

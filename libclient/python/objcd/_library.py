@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from ._dial import find_program
-from .errors import InvalidError, SystemFailedError, error_for
+from .errors import InvalidError, SystemFailedError, VersionError, error_for
+from .results import Side
 
 SONAME = "libobjcd.so.1"
+SIDES: tuple[Side, ...] = ("-", "+")
 NIL, BOOL, NUMBER, TEXT, BYTES, LIST, MAP = range(7)
 
 
@@ -44,6 +46,57 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the parameters
     "value_name_at": (c_char_p, _HANDLE, c_size_t),
 }
 
+# The functions of <objcd/runtime.h>. A class is known by a 32-bit number, and any other thing by a 64-bit one.
+CLASS, THING = c_uint32, c_uint64
+_CLASSES, _THINGS = (POINTER(CLASS), c_size_t), (POINTER(THING), c_size_t)
+
+
+def _declare(kind: str, result: Any, names: str, *parameters: Any) -> None:
+    """Declares objcd_KIND_NAME(snapshot, thing, parameters...) for each of the names."""
+    for name in names.split():
+        _SIGNATURES[f"{kind}_{name}"] = (result, _HANDLE, CLASS if kind == "class" else THING, *parameters)
+
+
+_declare("image", c_char_p, "get_name get_path get_uuid")
+_declare("image", c_uint64, "get_base_address")
+_declare("image", c_int, "is_loaded")
+_declare("image", c_int, "get_method_at", c_uint64, POINTER(THING))
+_declare("image", c_size_t, "get_class_list", *_CLASSES)
+_declare("image", c_size_t, "get_category_list", *_THINGS)
+_declare("class", c_char_p, "get_name")
+_declare("class", CLASS, "get_metaclass get_superclass")
+_declare("class", THING, "get_image")
+_declare("class", c_int, "is_placeholder")
+_declare("class", c_size_t, "get_instance_size")
+_declare("class", c_size_t, "get_method_list get_property_list get_ivar_list", *_THINGS)
+_declare("class", c_size_t, "get_protocol_list get_category_list", *_THINGS)
+_declare("category", c_char_p, "get_name")
+_declare("category", CLASS, "get_class")
+_declare("category", THING, "get_image")
+_declare("category", c_size_t, "get_method_list get_property_list", c_int, *_THINGS)
+_declare("category", c_size_t, "get_protocol_list", *_THINGS)
+_declare("protocol", c_char_p, "get_name")
+_declare("protocol", THING, "get_image")
+_declare("protocol", c_size_t, "get_protocol_list", *_THINGS)
+_declare("method", c_char_p, "get_name get_type_encoding get_class_name")
+_declare("method", THING, "get_category get_image")
+_declare("method", c_uint64, "get_address")
+_declare("method", c_size_t, "get_size")
+_declare("method", c_int, "get_side")
+_declare("method", Imp, "get_implementation")
+_declare("ivar", c_char_p, "get_name get_type_encoding")
+_declare("ivar", c_size_t, "get_offset get_size")
+_declare("property", c_char_p, "get_name get_attributes")
+_SIGNATURES.update(
+    get_class_list=(c_size_t, _HANDLE, *_CLASSES),
+    get_image_list=(c_size_t, _HANDLE, *_THINGS),
+    get_protocol_list=(c_size_t, _HANDLE, *_THINGS),
+    class_find=(CLASS, _HANDLE, c_int, c_char_p),
+    get_image=(THING, _HANDLE, c_char_p),
+    get_protocol=(THING, _HANDLE, c_char_p),
+    display_name=(c_size_t, c_char_p, c_char_p, c_size_t),
+)
+
 
 def _location() -> str:
     """The library that was installed with objcd comes first: it is sure to know that release's memory layout."""
@@ -62,22 +115,32 @@ def load() -> ctypes.CDLL:
     except OSError as error:
         raise SystemFailedError(f"snapshots need libobjcd, which comes with objcd: {error}") from None
     for name, (result, *parameters) in _SIGNATURES.items():
-        function = getattr(library, f"objcd_{name}")
-        function.restype, function.argtypes = result, parameters
+        found = getattr(library, f"objcd_{name}", None)
+        if found:
+            found.restype, found.argtypes = result, parameters
     return library
 
 
-def checked(function: Any, *arguments: object) -> None:
+@functools.lru_cache(maxsize=None)
+def function(name: str) -> Any:
+    """One that the installed library may be too old to have."""
+    try:
+        return getattr(load(), f"objcd_{name}")
+    except AttributeError:
+        raise VersionError(f"this libobjcd has no objcd_{name}; install a newer objcd") from None
+
+
+def checked(call: Any, *arguments: object) -> None:
     """Calls a function whose last parameter is an objcd_error."""
     failure = Failure()
-    if function(*arguments, failure) < 0:
+    if call(*arguments, failure) < 0:
         raise error_for(-failure.code, failure.message)
 
 
-def made_by(function: Any, *arguments: object) -> c_void_p:
+def made_by(call: Any, *arguments: object) -> c_void_p:
     """The same, for one that gives a handle."""
     handle = c_void_p()
-    checked(function, *arguments, ctypes.byref(handle))
+    checked(call, *arguments, ctypes.byref(handle))
     return handle
 
 
@@ -85,6 +148,12 @@ def c_text(text: str) -> bytes:
     if "\0" in text:
         raise InvalidError(f"{text!r} holds a NUL")
     return text.encode(errors="surrogateescape")
+
+
+def c_side(side: str) -> int:
+    if side not in SIDES:
+        raise InvalidError(f"the side must be - or +, not {side}")
+    return SIDES.index(side)
 
 
 def c_arguments(arguments: Mapping[str, Any]) -> ctypes.Array[c_char_p]:

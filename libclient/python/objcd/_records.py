@@ -16,6 +16,11 @@ def wire_name(field: str) -> str:
     return "class" if field == "class_name" else field
 
 
+def given_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out those at their defaults, which an older objcd may not know."""
+    return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
 def plain(value: Any) -> Any:
     """A name that is not UTF-8 keeps its bytes, as a file name does in Python, so it can be passed back."""
     if isinstance(value, dict):

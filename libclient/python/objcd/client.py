@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Literal
+from typing import Any, Iterable
 
 from . import results
-from ._check import check_every_process
 from ._closing import Closing
 from ._connection import Connection
 from ._dial import dial
 from ._records import plain, read
-from .world import AnyPath, TemporaryWorld, World
+from ._sources import AnyPath, absolute, scan, source_of, with_absolute_paths, without_paths
+from .errors import DeniedError
+from .world import TemporaryWorld, World
 
 
 class Client(Closing):
@@ -41,21 +42,38 @@ class Client(Closing):
         pack: bytes | None = None,
         arch: str | None = None,
         platform: str | None = None,
-        base: Literal["builtin", "none"] | None = None,
+        base: AnyPath | None = None,
         no_deps: bool = False,
         no_weak_imports: bool = False,
+        search: Iterable[AnyPath] = (),
+        dsym: Iterable[AnyPath] = (),
+        link_map: Iterable[AnyPath] = (),
+        exact_errors: bool = False,
     ) -> results.Report:
         """As `objcctl check`: covers an app and each of its extensions, and stores nothing. Inputs as in register()."""
-        given: dict[str, Any] = {"data": data, "name": name, "pack": pack, "arch": arch, "platform": platform}
-        given.update(base=base, no_deps=no_deps, no_weak_imports=no_weak_imports, every_process=True, keep_going=True)
+        source = source_of(paths, data, name, pack)
+        options = with_absolute_paths(
+            {
+                "arch": arch,
+                "platform": platform,
+                "base": base,
+                "no_deps": no_deps,
+                "no_weak_imports": no_weak_imports,
+                "search": search,
+                "dsym": dsym,
+                "link_map": link_map,
+                "exact_errors": exact_errors,
+            }
+        )
+        try:
+            return read(results.Report, self.call("check_app", source, **options))
+        except DeniedError:
+            if pack is not None:
+                raise
+        pack = scan(source, {**options, "every_process": True, "refs": True})
+        return read(results.Report, self.call("check_app", {"pack": pack}, **without_paths(options)))
 
-        def check_process(process: int, host: int) -> tuple[results.Registration, list[results.Finding]]:
-            with self.open_temporary() as world:
-                if host != process:  # a plug-in is opened after its host's launch
-                    world.register(*paths, process=host, **given)
-                return world.register(*paths, process=process, **given), world.check()
-
-        return check_every_process(check_process, no_deps)
+    check_app = check  # the RPC method's own name
 
     def worlds(self) -> list[results.WorldInfo]:
         """Those that this user can read."""
@@ -67,6 +85,10 @@ class Client(Closing):
     def api_info(self) -> dict[str, Any]:
         """The protocol level, the limits, and every method with its parameters."""
         return dict(self.call("api_info"))
+
+    def backup(self, path: AnyPath) -> results.Backup:
+        """Writes a consistent copy of the store to a file."""
+        return read(results.Backup, self.call("backup", absolute(path)))
 
     def stop(self) -> None:
         """Stops the daemon."""

@@ -10,7 +10,7 @@ from ._records import Record, plain, read
 from .errors import InvalidError
 
 Item = TypeVar("Item")
-Table = Literal["classes", "methods", "loads", "unattached", "ivars", "conforms", "properties"]
+Table = Literal["classes", "methods", "loads", "unattached", "ivars", "conforms", "properties", "refs"]
 
 
 def listed(given: Iterable[Item]) -> list[Item]:
@@ -27,7 +27,7 @@ class Questions(abc.ABC):
     def _rows(self, method: str, params: dict[str, Any], options: dict[str, Any]) -> list[dict[str, Any]]:
         """`params` are the method's own, in order, without the world."""
 
-    def _ask(self, kind: type[Record], method: str, params: dict[str, Any], **options: Any) -> list[Record]:
+    def _ask(self, kind: type[Record], method: str, params: dict[str, Any], /, **options: Any) -> list[Record]:
         return [read(kind, row) for row in self._rows(method, params, options)]
 
     def resolve(self, query: str, *, all: bool = False) -> results.Resolution:
@@ -66,8 +66,13 @@ class Questions(abc.ABC):
         """Explains an "unrecognized selector" line from a log, with the surest cause first."""
         return self._ask(results.Cause, "why", {"line": line})
 
+    def why_report(self, report: str | bytes, *, crashes: Iterable[int] = ()) -> list[results.Cause]:
+        """Explains each crash in the content of a report or a log. `crashes` picks some, by their numbers from 1."""
+        text = plain(report).replace("\0", "")  # a C string holds none, and the reader passes over them
+        return self._ask(results.Cause, "why_report", {"report": text}, crashes=list(crashes))
+
     def addr(self, image: str, addresses: Iterable[int], *, load_address: int | None = None) -> list[results.Location]:
-        """The methods that addresses lie in. They are unslid, unless `load_address` says where the image was."""
+        """The functions that addresses lie in. They are unslid, unless `load_address` says where the image was."""
         params = {"image": image, "addresses": list(addresses)}
         return self._ask(results.Location, "addr", params, load_address=load_address)
 
@@ -75,9 +80,42 @@ class Questions(abc.ABC):
         """Who implements a selector or glob."""
         return self._ask(results.Implementor, "impls", {"pattern": pattern}, offset=offset, limit=limit)
 
-    def header(self, class_name: str) -> list[results.HeaderPart]:
-        """A class and its categories as Objective-C."""
-        return self._ask(results.HeaderPart, "header", {"class": class_name})
+    def find(
+        self, *words: str, kind: Iterable[str] = (), offset: int = 0, limit: int | None = None
+    ) -> list[results.Match]:
+        """The classes, protocols, selectors, properties and ivars whose names hold all the words, the best first."""
+        return self._ask(results.Match, "find", {"words": list(words)}, kind=listed(kind), offset=offset, limit=limit)
+
+    def refs(
+        self,
+        selector: str | None = None,
+        *,
+        class_name: str | None = None,
+        symbol: str | None = None,
+        offset: int = 0,
+        limit: int | None = None,
+    ) -> list[results.Reference]:
+        """The functions that refer to a selector, a class or a symbol. The world must be registered with `refs`."""
+        wanted = {"selector": selector, "class": class_name, "symbol": symbol}
+        return self._ask(results.Reference, "refs", {}, offset=offset, limit=limit, **wanted)
+
+    def swizzles(self, *, offset: int = 0, limit: int | None = None) -> list[results.Swizzle]:
+        """The functions that appear to swizzle methods. The world must be registered with `refs`."""
+        return self._ask(results.Swizzle, "swizzles", {}, offset=offset, limit=limit)
+
+    def unused(self, *, offset: int = 0, limit: int | None = None) -> list[results.Unused]:
+        """What nothing appears to use, the largest first. The world must be registered with `refs`."""
+        return self._ask(results.Unused, "unused", {}, offset=offset, limit=limit)
+
+    def header(self, class_name: str, *, protocol: bool = False) -> list[results.HeaderPart]:
+        """A class and its categories, or a protocol, as Objective-C. `protocol` decides if both have the name."""
+        return self._ask(results.HeaderPart, "header", {"class": class_name}, protocol=protocol)
+
+    def headers(
+        self, image: str | None = None, *, files: bool = False, offset: int = 0, limit: int | None = None
+    ) -> list[results.HeaderPart]:
+        """All that one image or every image defines: as one header, or with `files` as a file for each part."""
+        return self._ask(results.HeaderPart, "headers", {}, image=image, files=files, offset=offset, limit=limit)
 
     def tree(self, class_name: str | None = None, *, offset: int = 0, limit: int | None = None) -> list[results.Branch]:
         """Each class before its subclasses; with a name, only that class's ancestors and descendants."""

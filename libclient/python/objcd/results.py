@@ -31,6 +31,10 @@ class Definition:
     member: Optional[str]
     origin: Optional[str]
     swizzled: list[Implementation]
+    display_name: Optional[str]
+    declared: Optional[bool]
+    since: Optional[str]
+    swizzled_earlier: Optional[bool]
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,14 @@ class Resolution:
     method: Optional[str]
     shadowed: list[Definition]
     why: Optional[str]
+    # Where they apply.
+    display_name: Optional[str]
+    declared: Optional[bool]
+    since: Optional[str]
+    ambiguous: list[str]
+    optional_in: Optional[str]
+    nearest: Optional[str]
+    swizzled_earlier: Optional[bool]
 
     def __bool__(self) -> bool:
         return self.status in ("found", "provisional")
@@ -70,6 +82,8 @@ class Library:
     reexport: bool
     upward: bool
     system: bool
+    delay_init: bool
+    lazy: bool
 
 
 @dataclass(frozen=True)
@@ -92,6 +106,9 @@ class Image:
     selector_refs: int
     message_refs: int
     libraries: list[Library]
+    delayed: bool
+    minimum_os: Optional[str]
+    sdk: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -103,6 +120,16 @@ class MethodList:
     member: Optional[str]
     methods: int
     attached: bool
+
+
+@dataclass(frozen=True)
+class DeclaredMethod:
+    """A method that the built-in system declares. If `guessed`, its spelling is not certain."""
+
+    side: Side
+    selector: str
+    since: Optional[str]
+    guessed: bool
 
 
 @dataclass(frozen=True)
@@ -122,6 +149,9 @@ class Class:
     protocols: list[str]
     method_lists: list[MethodList]
     duplicates: list[str]
+    display_name: str
+    since: Optional[str]
+    declared: list[DeclaredMethod]
 
 
 @dataclass(frozen=True)
@@ -137,6 +167,7 @@ class Load:
     member: Optional[str]
     address: int
     pulled_forward_by: Optional[str]
+    display_name: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -152,6 +183,13 @@ class Finding:
     winner: Optional[str]
     why: Optional[str]
     fix: Optional[str]
+    cause: Optional[str]
+    places: list[str]
+    # Only for some rules.
+    library: Optional[str]
+    symbols: list[str]
+    senders: list[str]
+    defined_in: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -169,17 +207,89 @@ class Report:
     findings: list[ProcessFinding]
     processes: list[str]
     warnings: list[str]
+    images: int
+
+
+@dataclass(frozen=True)
+class Site:
+    """A function of an image. Without `address`, only the image is known."""
+
+    function: Optional[str]
+    address: Optional[int]
+    image: str
+    member: Optional[str]
+    place: str
+
+
+@dataclass(frozen=True)
+class Reference(Site):
+    """A function that refers to a selector, a class or a symbol."""
+
+    kind: str
+    name: str
+    folded: list[str]
+
+
+@dataclass(frozen=True)
+class Swizzle(Site):
+    """A function that appears to swizzle these selectors."""
+
+    selectors: list[str]
+    classes: list[str]
+    call: str
+    helper: Optional[str]
+
+
+@dataclass(frozen=True)
+class Unused:
+    """A class or a method that nothing appears to use."""
+
+    kind: str
+    name: str
+    class_name: str
+    display_name: str
+    bytes: int
+    image: str
+    key: str
+    member: Optional[str]
+    place: str
+    library: Optional[str]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A frame of a crash's backtrace. `first_own` marks the first one in the app's own code."""
+
+    address: Optional[int]
+    status: Status
+    image: Optional[str]
+    image_offset: Optional[int]
+    method: Optional[str]
+    symbol: Optional[str]
+    offset: Optional[int]
+    folded: list[str]
+    first_own: bool
+    refers_to_selector: Optional[bool]
 
 
 @dataclass(frozen=True)
 class Cause:
-    """Why a selector was not recognized; or, unless the status is found, why the files cannot tell."""
+    """A cause of a crash; or, unless the status is found, why the files cannot tell."""
 
     status: Status
     cause: str
     message: str
     fix: Optional[str]
     definition: Optional[Definition]
+    crash: int
+    reason: Optional[str]
+    backtrace: Optional[str]
+    other_build: bool
+    sender_count: Optional[int]
+    # Only in each crash's first row.
+    senders: list[Site]
+    frames: list[Frame]
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -189,11 +299,12 @@ class Difference:
     subject: str
     old: Optional[str]
     new: Optional[str]
+    still_sent_by: list[str]
 
 
 @dataclass(frozen=True)
 class Location:
-    """The method that an address lies in."""
+    """The function that an address lies in. `symbol` is the method, or else the dSYM's name for it."""
 
     address: int
     status: Status
@@ -202,6 +313,7 @@ class Location:
     method: Optional[str]
     offset: Optional[int]
     folded: list[str]
+    symbol: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -213,14 +325,31 @@ class Implementor(Definition):
 
 
 @dataclass(frozen=True)
+class Match:
+    """A name that holds the words that were sought."""
+
+    kind: str
+    name: str
+    class_name: Optional[str]
+    display_name: Optional[str]
+    protocol: Optional[str]
+    image: Optional[str]
+    method: Optional[str]
+    implementations: Optional[int]
+
+
+@dataclass(frozen=True)
 class HeaderPart:
     """The parts' texts, in order, are one header."""
 
     kind: str
-    class_name: str
+    class_name: Optional[str]
     category: Optional[str]
     image: Optional[str]
     text: str
+    display_name: Optional[str]
+    protocol: Optional[str]
+    file: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -236,6 +365,7 @@ class Branch:
     categories: int
     depth: int
     last: bool
+    display_name: str
 
 
 @dataclass(frozen=True)
@@ -267,6 +397,7 @@ class TaggedPointer:
     extended: bool
     payload: int
     assumed: list[str]
+    display_name: Optional[str]
 
 
 @dataclass(frozen=True)
@@ -363,13 +494,31 @@ class WorldInfo:
     arch: Optional[str]
     platform: Optional[str]
     base: Optional[str]
-    images: int
-    classes: int
-    categories: int
-    methods: int
-    bytes: int
+    images: Optional[int]
+    classes: Optional[int]
+    categories: Optional[int]
+    methods: Optional[int]
+    bytes: Optional[int]
     shared: bool
     temporary: bool
+    # Why it was not loaded, if it is damaged. Then its counts are not known.
+    set_aside: Optional[str]
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A stored world that is damaged, and so was not loaded."""
+
+    world: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Backup:
+    """A copy of the store."""
+
+    path: str
+    bytes: int
 
 
 @dataclass(frozen=True)
@@ -401,3 +550,6 @@ class DaemonStatus:
     worlds: int
     quotas: list[Quota]
     skipped: list[Skipped]
+    protocol: int
+    set_aside: list[SetAside]
+    lost_writes: Optional[str]

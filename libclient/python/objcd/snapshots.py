@@ -5,23 +5,16 @@ from __future__ import annotations
 import ctypes
 import threading
 import weakref
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from . import _library
 from ._closing import Closing
-from ._library import c_arguments, c_text, checked, made_by
+from ._library import c_arguments, c_side, c_text, checked, made_by
 from .errors import InvalidError
 from .questions import Questions
-from .results import Status
+from .runtime import Imp, Introspection
 
-_STATUSES: tuple[Status, ...] = ("found", "provisional", "not_found", "unknown")
-_SIDES = {"-": 0, "+": 1}
-_HAS_ADDRESS = 1
-
-
-class Imp(NamedTuple):
-    status: Status
-    address: int | None
+__all__ = ["Imp", "Reader", "Snapshot"]
 
 
 class Reader(Closing):
@@ -55,7 +48,7 @@ class Reader(Closing):
                 self._library.objcd_snapshot_release(snapshot)
 
 
-class Snapshot(Questions, Closing):
+class Snapshot(Questions, Introspection, Closing):
     """Never changes until it is closed, whatever happens to the world or to objcd."""
 
     def __init__(self, reader: Reader, handle: ctypes.c_void_p) -> None:
@@ -68,11 +61,11 @@ class Snapshot(Questions, Closing):
 
     def lookup(self, class_name: str, selector: str, side: Literal["-", "+"] = "-") -> Imp:
         """The quickest answer: only a status and an address. resolve() says where the method comes from."""
-        if side not in _SIDES:
-            raise InvalidError(f"the side must be - or +, not {side}")
+        return Imp.of(self._call("lookup_name", c_side(side), c_text(class_name), c_text(selector)))
+
+    def _call(self, function: str, *arguments: object) -> Any:
         with self._reader._lock:
-            imp = self._library.objcd_lookup_name(self._open(), _SIDES[side], c_text(class_name), c_text(selector))
-        return Imp(_STATUSES[imp.status], imp.address if imp.flags & _HAS_ADDRESS else None)
+            return _library.function(function)(self._open(), *arguments)
 
     def _open(self) -> ctypes.c_void_p:
         if not (self._close.alive and self._reader._close.alive):

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import contextlib
-import os
-from pathlib import Path
-from typing import Any, Iterable, Literal, Union
+from typing import Any, Iterable
 
 from . import results
 from ._closing import Closing
 from ._connection import Connection
-from ._records import Record, plain, read
-from ._scanner import scan
+from ._records import Record, given_options, plain, read
+from ._sources import AnyPath, scan, source_of, with_absolute_paths, without_paths
 from .errors import ConnectionFailedError, DeniedError, InvalidError, NotFoundError
 from .events import Subscription
 from .questions import Questions, listed
 from .snapshots import Reader
 
-AnyPath = Union[str, "os.PathLike[str]"]
+__all__ = ["AnyPath", "TemporaryWorld", "World"]
 
 
-def _absolute(path: AnyPath) -> str:
-    """Unlike abspath(), this leaves `..` for the kernel to follow, which differs after a symbolic link."""
-    if not os.fspath(path):
-        raise InvalidError("a path is empty")
-    return str(Path(path).absolute())
+def _name_of(world: World | None) -> str | None:
+    return world.name if world else None
 
 
 class World(Questions):
@@ -37,11 +32,13 @@ class World(Questions):
         return f"<objcd.{type(self).__name__} {self.name!r}>"
 
     def _rows(self, method: str, params: dict[str, Any], options: dict[str, Any]) -> list[dict[str, Any]]:
-        rows: list[dict[str, Any]] = self._connection.call(method, [self.name, *params.values(), options])
+        rows: list[dict[str, Any]] = self._connection.call(
+            method, [self.name, *params.values(), given_options(options)]
+        )
         return rows
 
     def _write(self, kind: type[Record], method: str, *params: Any, **options: Any) -> Record:
-        return read(kind, self._connection.call(method, [self.name, *params, options]))
+        return read(kind, self._connection.call(method, [self.name, *params, given_options(options)]))
 
     def register(
         self,
@@ -51,7 +48,7 @@ class World(Questions):
         pack: bytes | None = None,
         arch: str | None = None,
         platform: str | None = None,
-        base: Literal["builtin", "none"] | None = None,
+        base: AnyPath | None = None,
         no_deps: bool = False,
         no_weak_imports: bool = False,
         keep_going: bool = False,
@@ -59,36 +56,44 @@ class World(Questions):
         every_process: bool = False,
         process: int | None = None,
         trace: Iterable[str] = (),
+        refs: bool = False,
+        dsym: Iterable[AnyPath] = (),
+        link_map: Iterable[AnyPath] = (),
+        exact_errors: bool = False,
     ) -> results.Registration:
         """Registers binaries, bundles, archives or image packs as one atomic batch.
 
         In place of paths, give a file's content as `data` with a `name`, or an image pack's as `pack`. The other
-        arguments are the options of the RPC method.
+        arguments are the options of the RPC method: `base` is "builtin", "none" or a saved system, and `refs` reads
+        what the code refers to, which refs(), swizzles() and unused() need.
         """
-        given = {"paths": [_absolute(path) for path in paths] or None, "data": data, "name": name, "pack": pack}
-        source = {field: value for field, value in given.items() if value is not None}
-        if list(source) not in (["paths"], ["data", "name"], ["pack"]):
-            raise InvalidError("register takes paths, or data with a name, or a pack")
-        options: dict[str, Any] = {
-            "arch": arch,
-            "platform": platform,
-            "base": base,
-            "no_deps": no_deps,
-            "no_weak_imports": no_weak_imports,
-            "keep_going": keep_going,
-            "search": [_absolute(folder) for folder in listed(search)] or None,
-            "every_process": every_process,
-            "process": process,
-            "trace": listed(trace),
-        }
+        source = source_of(paths, data, name, pack)
+        options = with_absolute_paths(
+            {
+                "arch": arch,
+                "platform": platform,
+                "base": base,
+                "no_deps": no_deps,
+                "no_weak_imports": no_weak_imports,
+                "keep_going": keep_going,
+                "search": search,
+                "every_process": every_process,
+                "process": process,
+                "trace": listed(trace),
+                "refs": refs,
+                "dsym": dsym,
+                "link_map": link_map,
+                "exact_errors": exact_errors,
+            }
+        )
         try:
             return self._write(results.Registration, "register", source, **options)
         except DeniedError:
             if pack is not None:
                 raise
         held = plain(self._connection.call("worlds", [{"world": self.name}]))
-        pack = scan(source, options, held[0]["arch"] if held else None)
-        return self._write(results.Registration, "register", {"pack": pack}, **{**options, "search": None})
+        pack = scan(source, {**options, "world_arch": held[0]["arch"] if held else None})
+        return self._write(results.Registration, "register", {"pack": pack}, **without_paths(options))
 
     def unregister(self, image: str, *, cascade: bool = False) -> results.Removal:
         """Removes an image as if it had never been read; with `cascade`, also the images that need it."""
@@ -146,7 +151,21 @@ class World(Questions):
 
     def why(self, line: str, other: World | None = None) -> list[results.Cause]:
         """Explains an "unrecognized selector" line. `other` has more images to look in, such as static libraries."""
-        return self._ask(results.Cause, "why", {"line": line}, other=other.name if other else None)
+        return self._ask(results.Cause, "why", {"line": line}, other=_name_of(other))
+
+    def why_report(
+        self, report: str | bytes, other: World | None = None, *, crashes: Iterable[int] = ()
+    ) -> list[results.Cause]:
+        """Explains each crash in a report or a log. `other` has more images to look in, and dSYMs."""
+        params = {"report": report}
+        return self._ask(results.Cause, "why_report", params, other=_name_of(other), crashes=list(crashes))
+
+    def addr(
+        self, image: str, addresses: Iterable[int], *, load_address: int | None = None, other: World | None = None
+    ) -> list[results.Location]:
+        """The functions that addresses lie in. `other` has dSYMs."""
+        params = {"image": image, "addresses": list(addresses)}
+        return self._ask(results.Location, "addr", params, load_address=load_address, other=_name_of(other))
 
     def diff(self, other: World, *, offset: int = 0, limit: int | None = None) -> list[results.Difference]:
         """How the behaviour of `other`, a newer build, differs."""
