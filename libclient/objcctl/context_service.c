@@ -1,13 +1,32 @@
 /* A command's way to objcd: calls, registration, and the shared memory of stored worlds. */
 #include "context.h"
 
+#include "daemon_status.h"
 #include "progress.h"
+
+/* A daemon that a client started has a log that nobody reads, so its users hear from here. */
+static int warn_about_daemon(Context *context)
+{
+    Value status;
+    int r = connection_call(&context->connection, context->arena, "status", NIL, &status, context->error);
+    if (r < 0)
+        return r;
+    ValueList warnings = daemon_warnings(context->arena, status);
+    VEC_EACH (warning, &warnings)
+        print_warning("%s", warning->text);
+    return 0;
+}
 
 int context_connect(Context *context, unsigned flags)
 {
-    int r = context->connected ? 0 : connection_open(&context->connection, context->socket, flags, context->error);
-    context->connected = r == 0;
-    return r;
+    if (context->connected)
+        return 0;
+    int r = connection_open(&context->connection, context->socket, flags, context->error);
+    if (r < 0)
+        return r;
+    context->connected = true;
+    /* `stop` is the cure for one warning, and must start nothing. */
+    return flags & CONNECTION_NO_START ? 0 : warn_about_daemon(context);
 }
 
 int context_call(Context *context, const char *method, Value arguments, Value *result)
