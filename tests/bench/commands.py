@@ -128,17 +128,35 @@ def unregister(rig: Rig) -> Samples:
     return samples
 
 
-def check_real(rig: Rig) -> Samples:
+def time_check(rig: Rig, samples: Samples, path: Path, findings: str) -> None:
     """The conformance suite says whether the findings are right; here each run must only agree with the first."""
+    start = time.perf_counter_ns()
+    output = rig.objcctl("default", "check", path, statuses=(0, 1))
+    samples.series["objcd"].append(time.perf_counter_ns() - start)
+    if output != findings:
+        raise Failure("wrong answer from objcctl: two runs of check differ")
+    samples.checked += 1
+
+
+def check_real(rig: Rig) -> Samples:
     samples, path = Samples(), corpus_file(LARGEST_APP)
     findings = rig.objcctl("default", "check", path, statuses=(0, 1))
     for _ in range(9):
-        start = time.perf_counter_ns()
-        output = rig.objcctl("default", "check", path, statuses=(0, 1))
-        samples.series["objcd"].append(time.perf_counter_ns() - start)
-        if output != findings:
-            raise Failure("wrong answer from objcctl: two runs of check differ")
-        samples.checked += 1
+        time_check(rig, samples, path, findings)
+    return samples
+
+
+def check_vs_objdump(rig: Rig) -> Samples:
+    """The peer is run once, on the same slice of every image that the check reads."""
+    samples, path = Samples(), corpus_file(LARGEST_APP)
+    images = [json.loads(line) for line in rig.objcctl("default", "images", "--json", "-f", path).splitlines()]
+    files = {Path(image["key"]) for image in images}
+    files |= {plug_in / plug_in.stem for plug_in in path.glob("PlugIns/*.xctest")}
+    peer = [*OBJDUMP, "--arch", images[0]["arch"], *sorted(files)]
+    findings = rig.objcctl("default", "check", path, statuses=(0, 1))
+    for _ in range(15):
+        time_check(rig, samples, path, findings)
+        samples.series["peer"].append(timed(lambda: run(*peer, keep_output=False)))
     return samples
 
 

@@ -9,7 +9,7 @@ TARGETED = """handle_hot string_hot string_random batch_random class_walk addres
               rpc_many register register_late growth reads_during_write bytes_per_method
               reader_private_kib""".split()
 UNTARGETED = ["reader_page_tables_kib", "cli_resolve", "restart", "unregister"]
-REAL = ["register_real", "refs_real", "bytes_per_real_method", "check_real"]
+REAL = ["register_real", "refs_real", "check_vs_objdump", "bytes_per_real_method", "check_real"]
 
 
 def bench(*arguments):
