@@ -127,19 +127,26 @@ static bool is_same_winner(const Comparison *comparison, const DefinitionList *f
 }
 
 /*
- * Whether a function of the new build may send a removed method's selector to the class that lost it. Code does not
- * say which class a message goes to. So if another class still has the selector, a function counts only if it also
- * refers to this class, or is one of its methods.
+ * Code does not say which class a message goes to. So if another class still has the selector, a function that sends
+ * it needs more to count: it is a method on the same side of the class that lost it, it refers to that class, or it is
+ * in another image that does. A system's class is referred to too widely for that to mean anything.
  */
-static bool may_send_to(Site site, const char *cls, bool has_namesake)
+static bool seems_to_send_to(Site site, const Class *cls, int side)
 {
-    if (!has_namesake || site_refers_to(site, TARGET_CLASS, cls))
-        return true;
+    const Snapshot *build = site.code->world;
     const FunctionMethod *method = site_methods(site);
-    return method && text_equal(definition_stored_class(site.code->world, method->definition), cls);
+    if (method && method->definition.list->owner == ref_of(build, cls) && method->definition.list->side == side)
+        return true;
+    if (!cls || !cls->image)
+        return false;
+    const char *name = class_stored_name(build, cls);
+    if (cls->image == ref_of(build, site.code->image))
+        return site_refers_to(site, TARGET_CLASS, name);
+    return code_find_target(site.code, TARGET_CLASS, name) != NO_TARGET;
 }
 
-static Value find_senders(Comparison *comparison, const char *cls, const char *selector)
+/* The functions of the new build that still send a method which it has lost. */
+static Value find_senders(Comparison *comparison, const char *class_name, int side, const char *selector)
 {
     Query *query = comparison->query;
     const Snapshot *build = comparison->builds[NEW];
@@ -152,9 +159,11 @@ static Value find_senders(Comparison *comparison, const char *cls, const char *s
         comparison->failure = r;
         query->stopped = true;
     }
+
+    const Class *cls = class_find_any(build, bytes_of(class_name));
     bool has_namesake = sites.count && vocabulary_defines(query, build, selector);
     VEC_EACH (site, &sites)
-        if (may_send_to(*site, cls, has_namesake))
+        if (!has_namesake || seems_to_send_to(*site, cls, side))
             VEC_PUSH(query->per_item, &senders, value_text(site_phrase(query->per_item, *site)));
     return value_list(senders);
 }
@@ -184,7 +193,7 @@ static void compare_method(Comparison *comparison, const char *cls, int side, co
     const char *subject = arena_printf(arena, "%s[%s %s]", side_sign(side), cls, selector);
     Value row = change_row(arena, kind, NULL, subject, winners[OLD], winners[NEW]);
     if (!winners[NEW] && !system_answers(comparison->builds[NEW], cls, side, selector))
-        row = value_merge(arena, row, MAP_OF({"still_sent_by", find_senders(comparison, cls, selector)}));
+        row = value_merge(arena, row, MAP_OF({"still_sent_by", find_senders(comparison, cls, side, selector)}));
     query_emit(comparison->query, row);
 }
 
@@ -251,7 +260,8 @@ static void compare_copies(Comparison *comparison, const char *name, const Class
     if (was_duplicate && is_duplicate)
         emit_change(comparison, "duplicate", "changed", name, places[OLD].items, places[NEW].items);
     else if (was_duplicate || is_duplicate)
-        emit_change(comparison, "duplicate", is_duplicate ? "added" : "removed", name, places[OLD].items, places[NEW].items);
+        emit_change(comparison, "duplicate", is_duplicate ? "added" : "removed", name, places[OLD].items,
+                    places[NEW].items);
 }
 
 static void compare_class(Comparison *comparison, const char *name)
@@ -488,7 +498,8 @@ static int answer_diff(Query *query)
     compare_initializers(&comparison);
     compare_classes(&comparison);
     if (!code_is_known(query->other))
-        query_warn(query, "the new build was read without its references from code, so it is not known which removed methods are still sent; " REFERENCES_REMEDY);
+        query_warn(query, "the new build was read without its references from code, so it is not known which removed "
+                          "methods are still sent; " REFERENCES_REMEDY);
     return comparison.failure;
 }
 
