@@ -4,6 +4,8 @@
 #include "files.h"
 #include "findings.h"
 
+enum { WARNINGS_SHOWN = 5 };
+
 /* Compilers print this form, and so editors and Xcode understand it. */
 static void print_finding(Arena *arena, Value finding)
 {
@@ -40,6 +42,10 @@ static void print_causes(Context *context, const Verdict *verdict, ReportFormat 
         .totals = verdict_totals(arena, verdict),
     };
     causes_outline(arena, &causes, &outline);
+    /* The warnings are on stderr, which the reader of a comment never sees. */
+    WordList warnings = {verdict->app.warnings.items, verdict->app.warnings.count};
+    if (format == FORMAT_MARKDOWN && warnings.count)
+        VEC_PUSH(arena, &outline.sections, {.heading = "About this check", .items = warnings, .shown = WARNINGS_SHOWN});
     outline_print(arena, &outline, format);
 }
 

@@ -134,12 +134,26 @@ static const char *tally_heading(Arena *arena, const Tally *counted)
                         counted->change);
 }
 
+/* Only the start of a long list is shown, and what a build gained matters more there than what it lost. */
+static ValueList removals_last(Arena *arena, const ValueList *differences)
+{
+    ValueList ordered = {0};
+    VEC_EACH (difference, differences)
+        if (value_get_text(*difference, "new"))
+            VEC_PUSH(arena, &ordered, *difference);
+    VEC_EACH (difference, differences)
+        if (!value_get_text(*difference, "new"))
+            VEC_PUSH(arena, &ordered, *difference);
+    return ordered;
+}
+
 void differences_outline(Arena *arena, const Snapshot *old, const Snapshot *new, const ValueList *differences,
                          Outline *outline)
 {
     WordList topics[TOPIC_OTHER] = {0};
     TallyList tallies = {0};
-    VEC_EACH (difference, differences) {
+    ValueList ordered = removals_last(arena, differences);
+    VEC_EACH (difference, &ordered) {
         Topic topic = topic_of(old, new, *difference);
         if (topic == TOPIC_OTHER) {
             tally(arena, &tallies, *difference);

@@ -64,6 +64,7 @@ static int run_export(Context *context)
     const char *folder = value_get_text(context->arguments, "jsonl");
     if (!database == !folder)
         return error_set(context->error, ERROR_INVALID, "export needs one of --sqlite FILE and --jsonl DIR");
+    context_skip_names(context);
     Sink *sink;
     int r = database ? sink_open_sqlite(context->arena, database, &sink, context->error)
                      : sink_open_jsonl(context->arena, folder, &sink, context->error);

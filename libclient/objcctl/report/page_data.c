@@ -1,10 +1,11 @@
 /*
  * Asks the questions that the report's page answers, and keeps of their rows what the page shows. That leaves out the
- * files' real paths, which are nobody's business where the page is passed on to.
+ * images' keys, since the folders of a build machine are of no use to whoever the page is passed to.
  */
 #include "page_data.h"
 
 #include "causes.h"
+#include "code/image_code.h"
 #include "differences.h"
 #include "page_names.h"
 #include "swift_names.h"
@@ -127,6 +128,14 @@ static int answer_data(Context *context, const Question *question, const Snapsho
     return rows_or_reason(context, r, rows, data);
 }
 
+static int swizzles_data(Context *context, const Snapshot *world, Value *data)
+{
+    if (code_is_decoded(world))
+        return answer_data(context, &QUESTION_SWIZZLES, world, data);
+    *data = value_text("the code of this architecture is not decoded; read an arm64 or x86_64 slice");
+    return 0;
+}
+
 static int unused_data(Context *context, const PageSources *sources, Value *data)
 {
     ValueList rows = {0};
@@ -147,7 +156,7 @@ int page_data(Context *context, const PageSources *sources, Value *data)
     if (r < 0)
         return r;
     Value swizzles;
-    r = answer_data(context, &QUESTION_SWIZZLES, world, &swizzles);
+    r = swizzles_data(context, world, &swizzles);
     if (r < 0)
         return r;
     Value unused;
@@ -163,11 +172,13 @@ int page_data(Context *context, const PageSources *sources, Value *data)
     if (r < 0)
         return r;
 
+    PackTexts warnings = sources->verdict->app.warnings;
     const Field fields[] = {
         {"title", value_text(sources->title)},
         {"version", value_text(OBJCD_VERSION)},
         {"processes", value_number(sources->verdict->app.processes)},
         {"accepted", value_number(sources->verdict->baseline.accepted)},
+        {"warnings", texts_of(arena, (WordList){warnings.items, warnings.count})},
         {"causes", causes_data(arena, &sources->verdict->app.findings)},
         {"changes", changes},
         {"images", images},

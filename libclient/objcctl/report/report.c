@@ -113,6 +113,6 @@ const Command COMMAND_REPORT = {
         BASELINE_OPTION,
         SEARCH_OPTION,
     },
-    OPTIONS_INPUT | OPTIONS_REFS,
+    OPTIONS_INPUT | OPTIONS_REFS | OPTIONS_LINK_MAP,
     run_report,
 };

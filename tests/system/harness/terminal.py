@@ -13,11 +13,11 @@ from .programs import BIN
 class Terminal:
     """objcctl with a pseudo-terminal for stdout and stderr."""
 
-    def __init__(self, sandbox, *words, columns=100, **env):
+    def __init__(self, sandbox, *words, columns=100, cwd=None, **env):
         self.master, slave = pty.openpty()
         termios.tcsetwinsize(slave, (24, columns))
         environment = sandbox.environment({"TERM": "xterm", "NO_COLOR": None, **env})
-        self.process = subprocess.Popen([BIN / "objcctl", *words], stdout=slave, stderr=slave, env=environment)
+        self.process = subprocess.Popen([BIN / "objcctl", *words], stdout=slave, stderr=slave, env=environment, cwd=cwd)
         self.screen = b""
         os.close(slave)
 

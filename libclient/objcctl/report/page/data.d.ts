@@ -12,6 +12,8 @@ interface Data {
     processes: number;
     /** How many findings the baseline took out. */
     accepted: number;
+    /** About the inputs, and about what could not be checked. */
+    warnings: string[];
     causes: Cause[];
     changes: Changes | null;
     /** In read order. */

@@ -70,10 +70,11 @@ export function findingCount(level) {
 
 export function findingsSection() {
     const accepted = data.accepted ? ` The baseline accepts ${counted(data.accepted, "more finding")}.` : "";
-    if (!data.causes.length) return section("Findings", null, nothing(`No rule found anything.${accepted}`));
+    const warnings = data.warnings.length > 0 && longList("ul.legend", data.warnings, sentence, 3);
+    if (!data.causes.length) return section("Findings", null, nothing(`No rule found anything.${accepted}`), warnings);
     const total = findingCount("error") + findingCount("warning") + findingCount("note");
     const lead = `${counted(total, "finding")} from ${counted(data.causes.length, "cause")}.`;
-    return section("Findings", lead + accepted, causeList(data.causes));
+    return section("Findings", lead + accepted, causeList(data.causes), warnings);
 }
 
 /** @param {string} text A change, which starts with a name or a label, and then a colon. */
