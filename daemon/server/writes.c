@@ -79,7 +79,7 @@ static void store_changes(Store *store, const StoredWorld *world, void *context)
     VEC_EACH (edit, &task->write.edits)
         store_put_operation(store, world, (StoredOperation){edit->sequence, edit->body}, edit->digests);
     if (task->emptied.loader || task->deletes_world)
-        store_empty_world(store, world);
+        store_empty_world(store, world, task->emptied_bytes);
     if (task->deletes_world)
         store_delete_world(store, world);
 }
@@ -358,12 +358,12 @@ static int prepare_drop(WriteJob *task)
     const Hosted *hosted = task->hosted;
     task->deletes_world = !world_name_is_default(&task->name);
     task->stored.shared = false;
-    if (!hosted->damage) {
-        uint64_t operations;
-        int r = store_count_operations(hosted->store, &hosted->stored, &operations, &task->job.error);
-        if (r < 0 || !operations)
-            return r;
-    }
+    int r = store_measure_operations(hosted->store, &hosted->stored, &task->emptied_bytes, &task->job.error);
+    if (r < 0)
+        return r;
+    bool is_empty_already = !task->emptied_bytes && r != STORE_DAMAGED && !hosted->damage;
+    if (is_empty_already)
+        return 0;
     task->emptied = (World){{read_no_operations}, hosted->stored.generation + 1};
     return world_restore(&task->emptied, &task->job.error);
 }

@@ -32,8 +32,9 @@ struct WriteJob {
 
     /* The changes. */
     Write write;
-    StoredWorld stored; /* as the write leaves it */
-    World emptied;      /* if it has a loader, all of the operations go, and that loader takes over */
+    StoredWorld stored;     /* as the write leaves it */
+    World emptied;          /* if it has a loader, all of the operations go, and that loader takes over */
+    uint64_t emptied_bytes; /* of those operations */
     bool deletes_world;
 
     bool committed;

@@ -1,6 +1,7 @@
 /* The disk space of a store: claiming it ahead, giving it back, and the reserve. room.h has the rules. */
 #include "room.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -40,15 +41,18 @@ void room_close(Room *room)
         close(room->reserve_fd);
 }
 
-/* Makes a file of `size` bytes as large as `wanted`, with real blocks; or leaves it as it was. */
-static bool grow(Room *room, int fd, int64_t size, int64_t wanted)
+/* Makes a file of `size` bytes as large as `wanted`, with real blocks; or leaves it as it was, and gives an errno. */
+static int grow(int fd, int64_t size, int64_t wanted)
 {
     int cause = posix_fallocate(fd, size, wanted - size);
-    if (!cause)
-        return true;
-    (void)!ftruncate(fd, size);
-    database_fail_with_errno(room->database, cause, "the disk is full, or has failed");
-    return false;
+    if (cause)
+        (void)!ftruncate(fd, size);
+    return cause;
+}
+
+static void fail_to_grow(Room *room, int cause)
+{
+    database_fail_with_errno(room->database, cause, cause == ENOSPC ? "the disk is full" : "cannot make room");
 }
 
 static int64_t count_pages(Room *room)
@@ -63,8 +67,9 @@ void room_claim(Room *room)
         return;
     int64_t wanted = count_pages(room) * room->page_size;
     int64_t size = size_of(room->main_fd);
-    if (wanted > size)
-        grow(room, room->main_fd, size, wanted);
+    int cause = wanted > size ? grow(room->main_fd, size, wanted) : 0;
+    if (cause)
+        fail_to_grow(room, cause);
 }
 
 /*
@@ -92,17 +97,41 @@ static void shrink_reserve(Room *room, int64_t bytes)
         room->reserve_bytes = bytes;
 }
 
+void room_measure_reserve(Room *room)
+{
+    if (room->reserve_fd < 0 || room->reserve_wanted || database_has_failed(room->database))
+        return;
+    int64_t needed = reserve_needed(room);
+    if (!database_has_failed(room->database))
+        room->reserve_wanted = needed;
+}
+
 void room_fill_reserve(Room *room)
 {
+    room_measure_reserve(room);
     if (room->reserve_fd < 0 || database_has_failed(room->database))
         return;
-    int64_t wanted = room->reserve_wanted ? room->reserve_wanted : reserve_needed(room);
-    if (database_has_failed(room->database))
-        return;
-    room->reserve_wanted = wanted;
+    int64_t wanted = room->reserve_wanted;
     shrink_reserve(room, wanted);
-    if (room->reserve_bytes < wanted && grow(room, room->reserve_fd, room->reserve_bytes, wanted))
-        room->reserve_bytes = wanted;
+
+    /* If there is not enough, it takes what there is, before something else does. */
+    int cause = 0;
+    int64_t step = wanted - room->reserve_bytes;
+    while (step > 0 && room->reserve_bytes + step <= wanted) {
+        int failure = grow(room->reserve_fd, room->reserve_bytes, room->reserve_bytes + step);
+        if (failure)
+            cause = failure;
+        else
+            room->reserve_bytes += step;
+        step = step > room->page_size ? step / 2 : 0;
+    }
+    if (cause)
+        fail_to_grow(room, cause);
+}
+
+void room_spend_reserve(Room *room)
+{
+    shrink_reserve(room, 0);
 }
 
 void room_review_reserve(Room *room)
@@ -134,6 +163,8 @@ static void release_free_pages(Room *room)
     Database *database = room->database;
     int64_t released = 0;
     int64_t free_pages = SQL_PLAIN(database, "PRAGMA freelist_count");
+    if (free_pages)
+        room_spend_reserve(room);
     while (released < free_pages && !database_has_failed(database)) {
         int64_t step = FIRST_VACUUM_PAGES + released / 4;
         char script[64];
@@ -148,7 +179,6 @@ void room_give_back(Room *room)
 {
     if (room->main_fd < 0)
         return;
-    shrink_reserve(room, 0);
     room_review_reserve(room);
     cut_log(room);
     /* This also shortens the main file, if it has claimed room for a write that then failed. */

@@ -30,12 +30,16 @@ void room_close(Room *room);
 
 /* Within a transaction: grows the main file to the size that it will have. */
 void room_claim(Room *room);
+/*
+ * Works out the reserve's size, unless that is known. Call it before a transaction: it reads every world's rows, and
+ * SQLite lets a transaction that has met a damaged one write nothing more.
+ */
+void room_measure_reserve(Room *room);
 /* Fails unless the reserve can be made whole. */
 void room_fill_reserve(Room *room);
 /* Notes that the store has changed enough for the reserve's size to be worked out again. */
 void room_review_reserve(Room *room);
-/*
- * Outside a transaction: gives the disk back all that the store can spare, the reserve too, and ignores failures. The
- * caller does what it needed the space for, and then fills the reserve again.
- */
+/* Outside a transaction: gives the disk back all that the store can spare. It may spend the reserve to do so. */
 void room_give_back(Room *room);
+/* Frees the reserve's space, for a deletion. The caller fills it again afterwards. */
+void room_spend_reserve(Room *room);

@@ -82,6 +82,14 @@ typedef struct {
     void *result;
 } Reading;
 
+/* As database_result(), but damage gives STORE_DAMAGED. */
+static int take_outcome(Database *database, Error *error)
+{
+    bool damaged = database_failed_with(database, FAILURE_DAMAGE);
+    int r = database_result(database, error);
+    return damaged ? STORE_DAMAGED : r;
+}
+
 /* Runs a read under the lock, which is given up even if the arena runs out. */
 static int read_locked(Store *store, int (*read_rows)(void *reading), Reading reading, Error *error)
 {
@@ -91,11 +99,10 @@ static int read_locked(Store *store, int (*read_rows)(void *reading), Reading re
     int r = arena_run(reading.arena, read_rows, &reading, error);
     if (r < 0)
         database_reset_statements(database);
-    bool damaged = database_failed_with(database, FAILURE_DAMAGE);
     if (database_has_failed(database))
-        r = database_result(database, error);
+        r = take_outcome(database, error);
     pthread_mutex_unlock(&store->lock);
-    return damaged ? STORE_DAMAGED : r;
+    return r;
 }
 
 static Bytes column_view(sqlite3_stmt *row, int column)
@@ -254,11 +261,13 @@ int64_t store_find_blob(Database *database, uint32_t owner, const char *digest)
                value_text(digest));
 }
 
-int store_count_operations(Store *store, const StoredWorld *world, uint64_t *count, Error *error)
+int store_measure_operations(Store *store, const StoredWorld *world, uint64_t *bytes, Error *error)
 {
+    Database *database = &store->database;
     pthread_mutex_lock(&store->lock);
-    *count = (uint64_t)SQL(&store->database, "SELECT count(*) FROM operations WHERE world = ?", stored_world_id(world));
-    int r = store_result(store, error);
+    *bytes = (uint64_t)SQL(database, "SELECT sum(length(CAST(body AS BLOB))) FROM operations WHERE world = ?",
+                           stored_world_id(world));
+    int r = take_outcome(database, error);
     pthread_mutex_unlock(&store->lock);
     return r;
 }

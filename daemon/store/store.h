@@ -55,7 +55,8 @@ int store_list_worlds(Store *store, Arena *arena, ListedWorlds *worlds, Error *e
 int store_read_operations(Store *store, Arena *arena, const StoredWorld *world, StoredOperationList *operations,
                           Error *error);
 int store_read_blob(Store *store, Arena *arena, uint32_t owner, const char *digest, Bytes *blob, Error *error);
-int store_count_operations(Store *store, const StoredWorld *world, uint64_t *count, Error *error);
+/* The bytes of a world's operations, unchecked. If a row cannot even be measured, it gives STORE_DAMAGED and 0. */
+int store_measure_operations(Store *store, const StoredWorld *world, uint64_t *bytes, Error *error);
 /* The bytes of a user's operations and blobs. */
 int store_read_usage(Store *store, uint32_t owner, uint64_t *bytes, Error *error);
 
@@ -80,8 +81,8 @@ int store_commit(Store *store, Transaction *transaction, Error *error);
 void store_put_blob(Store *store, uint32_t owner, const char *digest, Bytes blob);
 /* Replaces the operation with that sequence number; a body with no data deletes it. */
 void store_put_operation(Store *store, const StoredWorld *world, StoredOperation operation, PackTexts digests);
-/* Deletes all of a world's operations without reading them, so it works on damaged ones too. */
-void store_empty_world(Store *store, const StoredWorld *world);
+/* Deletes all of a world's operations, which have been measured. It does not read them, so they may be damaged. */
+void store_empty_world(Store *store, const StoredWorld *world, uint64_t operation_bytes);
 /* The world must be empty. */
 void store_delete_world(Store *store, const StoredWorld *world);
 

@@ -18,6 +18,7 @@ static void begin(Store *store)
 {
     store->growth = 0;
     database_check_pages(&store->database);
+    room_measure_reserve(&store->room);
     SQL_PLAIN(&store->database, "BEGIN IMMEDIATE");
 }
 
@@ -96,16 +97,11 @@ void store_put_operation(Store *store, const StoredWorld *world, StoredOperation
     }
 }
 
-void store_empty_world(Store *store, const StoredWorld *world)
+void store_empty_world(Store *store, const StoredWorld *world, uint64_t operation_bytes)
 {
     Database *database = &store->database;
     Value id = stored_world_id(world);
-    if (database_has_failed(database))
-        return;
-    store->growth -= SQL(database, "SELECT sum(length(CAST(body AS BLOB))) FROM operations WHERE world = ?", id);
-    /* If a row is too damaged to be measured, its owner stays charged for this world's operations. */
-    if (database_failed_with(database, FAILURE_DAMAGE))
-        database_forget_failure(database);
+    store->growth -= (int64_t)operation_bytes;
     SQL(database, "DELETE FROM operations WHERE world = ?", id);
     SQL(database, "DELETE FROM uses WHERE world = ?", id);
 }
@@ -254,6 +250,8 @@ static int commit_locked(Store *store, Transaction *transaction, Error *error)
         database_forget_failure(database);
         roll_back(store);
         room_give_back(&store->room);
+        if (transaction->frees_space)
+            room_spend_reserve(&store->room);
         try_to_commit(store, transaction);
     }
 

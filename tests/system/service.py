@@ -1,11 +1,16 @@
 """What the tests of the service share: packs by the thousand, and views of the daemon from outside."""
 
+import contextlib
 import ctypes
 import functools
 import mmap
 import os
+import select
 import socket
+import sqlite3
 import struct
+import subprocess
+import time
 from pathlib import Path
 
 import msgpack
@@ -14,6 +19,7 @@ from harness import RpcError
 
 INVALID, UNKNOWN_METHOD, NOT_FOUND, INPUT, FATAL, REFUSED, DENIED, LIMIT, STORE = range(1, 10)
 MIB = 1 << 20
+LARGE = 30000  # methods: objcd stores such a pack while it is still loading it
 
 
 class _Hash128(ctypes.Structure):
@@ -109,3 +115,44 @@ def descriptors(pid):
 def files_of(folder):
     """The content of a state folder's store."""
     return {path.name: path.read_bytes() for path in folder.glob("store.db*") if path.stat().st_size}
+
+
+def generations(client):
+    return {row["world"]: row["generation"] for row in client.call("worlds")}
+
+
+def edit(daemon, script):
+    """Runs SQL on the store of a daemon that is stopped."""
+    with contextlib.closing(sqlite3.connect(daemon.state / "store.db")) as store:
+        store.executescript(script)
+
+
+def patch(daemon, old, new):
+    """Replaces bytes in the store of a daemon that is stopped."""
+    path = daemon.state / "store.db"
+    assert old in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(old, new))
+
+
+def preloading(source, folder):
+    """The environment that preloads a C file of this folder into objcd."""
+    library = folder / f"{source}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name(source)], check=True)
+    return {"LD_PRELOAD": library, "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
+def cpu_seconds(pid):
+    clock = ctypes.c_int()
+    assert ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0
+    return time.clock_gettime(clock.value)
+
+
+def is_unanswered(client):
+    return not select.select([client.socket], [], [], 0)[0]
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return True

@@ -12,16 +12,9 @@ from pathlib import Path
 import pytest
 from harness import BIN, RpcClient, RpcError, is_sanitized, wait_until
 from harness.packages import needs_root
-from service import NOT_FOUND, images, map_segment, refusal, register
+from service import NOT_FOUND, has_ended, images, map_segment, refusal, register
 
 OWNER_DIED = 0x40  # in the last byte of the lifeline's futex
-
-
-def has_ended(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] == "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return True
 
 
 def test_fifty_racing_clients_get_one_daemon(sandbox):

@@ -1,29 +1,16 @@
-"""The store: disks that fail, files that are damaged or too new, and the first format, which must always open."""
+"""The store: what it keeps, files that are foreign or too new, and the first format, which must always open."""
 
-import contextlib
 import ctypes
 import os
-import sqlite3
-import subprocess
 from pathlib import Path
 
 import msgpack
 import pytest
-from service import INPUT, NOT_FOUND, STORE, files_of, images, pack, refusal, register, used
+from harness import World
+from service import INPUT, LARGE, NOT_FOUND, edit, files_of, generations, images, pack, patch, refusal, register, used
 
 HERE = Path(__file__).parent
 FORMAT_1 = HERE.parent / "fixtures" / "format1"
-LARGE = 30000  # methods: objcd stores such a pack while it is still loading it
-CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
-
-
-def edit(daemon, script):
-    with contextlib.closing(sqlite3.connect(daemon.state / "store.db")) as store:
-        store.executescript(script)
-
-
-def generations(daemon):
-    return {row["world"]: row["generation"] for row in daemon.call("worlds")}
 
 
 def test_dropping_deletes_a_world_but_only_empties_default(daemon):
@@ -65,72 +52,11 @@ def test_the_last_method_of_a_long_list_is_found(daemon, methods):
     assert daemon.call("resolve", "default", f"-[Cart m{methods - 1}]")["address"] == 0x1000 + methods - 1
 
 
-def test_a_full_disk_refuses_the_write_and_changes_nothing(daemon):
-    def mount_small_disk():
-        libc = ctypes.CDLL(None)
-        assert libc.unshare(CLONE_NEWNS) == 0 and libc.mount(None, b"/", None, MS_REC | MS_PRIVATE, None) == 0
-        assert libc.mount(b"tmpfs", bytes(daemon.state), b"tmpfs", 0, b"size=2m") == 0
-
-    daemon.stop()
-    daemon._options["preexec_fn"] = mount_small_disk
-    try:
-        daemon.start()
-    except subprocess.SubprocessError:
-        pytest.skip("this user cannot mount a small file system")
-    register(daemon, "default", "Cart")
-    disk = Path(f"/proc/{daemon.pid}/root{daemon.state}")
-    with pytest.raises(OSError, match="No space"):
-        (disk / "filler").write_bytes(bytes(4 << 20))
-
-    large = pack("Till", methods=LARGE)
-    for call in ("register", "default", pack("Till")), ("register", "new", large), ("drop", "default"):
-        message = refusal(STORE, daemon, *call)
-        assert "store.db" in message and "full" in message
-    assert images(daemon) == ["Cart"] and generations(daemon) == {"default": 1}
-    (disk / "filler").unlink()
-    assert register(daemon, "default", "Shelf")["generation"] == 2
-
-    files = files_of(disk)
-    daemon.kill()
-    del daemon._options["preexec_fn"]
-    for name, content in files.items():
-        (daemon.state / name).write_bytes(content)
-    assert images(daemon.start()) == ["Cart", "Shelf"] and generations(daemon) == {"default": 2}
-
-
-@pytest.mark.parametrize("methods", [1, LARGE])
-def test_a_write_whose_sync_failed_does_not_come_back(start_daemon, tmp_path, methods):
-    library, marker = tmp_path / "failing_sync.so", tmp_path / "fail"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, HERE / "failing_sync.c"], check=True)
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    daemon = start_daemon(env={"LD_PRELOAD": library, "FAIL_SYNC": marker, "ASAN_OPTIONS": sanitizer})
-    register(daemon, "default", "Cart")
-    marker.touch()
-    assert "store.db" in refusal(STORE, daemon, "register", "default", pack("Till", methods=methods))
-    assert images(daemon) == ["Cart"]
-    daemon.kill()
-    marker.unlink()
-    assert images(daemon.start()) == ["Cart"]
-    assert register(daemon, "default", "Till")["generation"] == 2
-
-
-def patch(old, new):
-    def damage(daemon):
-        path = daemon.state / "store.db"
-        assert old in path.read_bytes()
-        path.write_bytes(path.read_bytes().replace(old, new))
-
-    return damage
-
-
 @pytest.mark.parametrize(
     "damage, cause",
     [
-        (patch(b"SQLite format", b"Something new"), "damaged"),
-        (patch(b"\0m77\0", b"\0m78\0"), "does not match its digest"),
-        (patch(b"/made/Cart", b"/made/Dart"), "does not match its checksum"),
+        (lambda daemon: patch(daemon, b"SQLite format", b"Something new"), "damaged"),
         (lambda daemon: os.truncate(daemon.state / "store.db", 30000), "damaged"),
-        (lambda daemon: edit(daemon, "DELETE FROM blobs"), "is missing"),
         (lambda daemon: edit(daemon, "PRAGMA application_id = 7"), "not objcd's"),
         (lambda daemon: edit(daemon, "PRAGMA user_version = 3"), "newer release"),
     ],
@@ -181,12 +107,25 @@ def test_a_store_of_format_1_opens_and_takes_writes(daemon):
     }
     rows = daemon.call("resolve_many", "changed", list(answers))
     assert [(row["status"], row["address"], row.get("library")) for row in rows] == list(answers.values())
-    assert {"class": "Spy", "ivar": "seen", "offset": 16, "size": 4} in daemon.call("dump", "changed", "ivars")
-    assert {"class": "Spy", "protocol": "Taxed"} in daemon.call("dump", "changed", "conforms")
+    changed = World(daemon, "changed")
+    assert ("Spy", "seen", 16, 4) in changed.rows("ivars", "class", "ivar", "offset", "size")
+    assert ("Spy", "Taxed") in changed.rows("conforms", "class", "protocol")
 
     daemon.call("unregister", "default", "Shop")
     daemon.restart()
     assert daemon.call("resolve", "default", "-[Cart total]")["category"] == "Tax"
+
+
+def test_the_first_write_raises_the_format_so_that_the_first_release_refuses_the_store(daemon):
+    def format_on_disk():
+        daemon.stop()
+        found = int.from_bytes((daemon.state / "store.db").read_bytes()[60:64], "big")
+        daemon.start()
+        return found
+
+    assert images(daemon) == [] and format_on_disk() == 1
+    register(daemon, "default", "Cart")
+    assert format_on_disk() == 2
 
 
 def check_shop(daemon, world):

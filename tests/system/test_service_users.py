@@ -60,6 +60,8 @@ def test_another_user_can_neither_name_files_nor_stop_the_daemon(tools, daemon):
         assert "pack" in refusal(DENIED, other, "register", "default", source)
         assert daemon.call("register", "default", source)["changed"]
     refusal(DENIED, other, "stop")
+    refusal(DENIED, other, "backup", daemon.folder / "copy")
+    refusal(DENIED, other, "check_app", {"paths": [kit]})
     assert images(other) == []
 
 
