@@ -58,7 +58,7 @@ static int damaged(const Pass *pass)
                      pass->shown, cause_of(pass));
 }
 
-/* After ARCHIVE_FAILED, which says that this entry cannot be read but the next one may be. */
+/* Why the entry at hand could not be read. It goes on from a name. */
 static const char *problem_of_entry(const Pass *pass)
 {
     const char *cause = cause_of(pass);
@@ -107,17 +107,16 @@ static int charge_skipped(Pass *pass, uint64_t size)
                   "MiB unpacked for an archive of its size, as a zip bomb would be");
 }
 
-/* Returns ARCHIVE_OK, or the status of the failure. */
-static int read_fully(const Pass *pass, char *buffer, uint64_t size)
+static bool read_fully(const Pass *pass, char *buffer, uint64_t size)
 {
     while (size) {
         la_ssize_t count = libarchive.read_data(pass->archive, buffer, size);
         if (count <= 0)
-            return count < 0 ? (int)count : ARCHIVE_FATAL;
+            return false;
         buffer += count;
         size -= (uint64_t)count;
     }
-    return ARCHIVE_OK;
+    return true;
 }
 
 /* `head` is what has been read of the entry already. */
@@ -128,7 +127,7 @@ static int hold_content(Pass *pass, File *file, Bytes head, uint64_t size)
         return r;
     char *content = arena_alloc(pass->arena, size + 1, 1);
     memcpy(content, head.data, head.size);
-    if (read_fully(pass, content + head.size, size - head.size) != ARCHIVE_OK)
+    if (!read_fully(pass, content + head.size, size - head.size))
         return damaged(pass);
     /* libarchive compares the checksum when it meets the end. */
     if (libarchive.read_data(pass->archive, content + size, 1) != 0)
@@ -237,11 +236,9 @@ static int add_file(Pass *pass, const char *path, uint64_t size)
 {
     char first_bytes[FORMAT_HEAD_BYTES];
     Bytes head = {first_bytes, size < sizeof first_bytes ? size : sizeof first_bytes};
-    int status = read_fully(pass, first_bytes, head.size);
-    if (status == ARCHIVE_FAILED)
-        return add_unreadable(pass, path);
-    if (status != ARCHIVE_OK)
-        return damaged(pass);
+    /* A zip file's entries stand alone. In a tar file, whatever spoils one spoils the rest. */
+    if (!read_fully(pass, first_bytes, head.size))
+        return pass->is_zip ? add_unreadable(pass, path) : damaged(pass);
 
     Format format = format_of(head);
     if (!path && format_is_code(format))
@@ -377,11 +374,15 @@ static int read_entries(void *context)
         int status = libarchive.read_next_header(pass->archive, &entry);
         if (status == ARCHIVE_EOF && !pass->wanted)
             break;
-        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+        if (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_FAILED)
             return damaged(pass);
         if (pass->entry >= LIMIT_ARCHIVE_ENTRIES)
             return over_limit(pass, LIMIT_ARCHIVE_ENTRIES, "entries");
-        r = read_entry(pass, entry);
+        /* libarchive reads a link's target with its header, and fails there if it is compressed in an unusual way. */
+        if (status == ARCHIVE_FAILED && !pass->wanted)
+            r = add_unreadable(pass, libarchive.entry_pathname(entry));
+        else if (status != ARCHIVE_FAILED)
+            r = read_entry(pass, entry);
         if (r < 0)
             return r;
     }

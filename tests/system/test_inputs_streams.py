@@ -56,6 +56,7 @@ ODD_ARCHIVES = {
     "an asset's password": lambda code: with_field(
         zipped({f"{APP}/a.db": bytes(range(99)), **code}), f"{APP}/a.db", 6, 1
     ),
+    "an asset's damage": lambda code: with_field(zipped({f"{APP}/a.png": "picture", **code}), f"{APP}/a.png", 8, 12),
     "the longest comment": lambda code: zipped(code, b"PK\5\6" * 0x3FFF),
     "gzip around it": lambda code: gzip.compress(zipped(code)),
 }
