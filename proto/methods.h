@@ -2,7 +2,6 @@
 #pragma once
 
 #include "query.h"
-#include "segment_file.h"
 
 /* Rises when a release adds methods, options or fields. Nothing is ever taken away. */
 enum { PROTOCOL_LEVEL = 2 };

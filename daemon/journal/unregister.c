@@ -1,4 +1,4 @@
-/* `unregister` and `drop`: take things out of the stored operations, and replay what is left. */
+/* `unregister`: takes an image, and all that needs it, out of the journal, and replays what is left. */
 #include "edits.h"
 
 typedef struct {
@@ -132,16 +132,4 @@ int request_unregister(Write *write)
     }
     write->byte_limit = 0; /* a world that is over its quota must be able to shrink */
     return write_replay(write, &journal, DELETE_SKIPPED);
-}
-
-int request_drop(Write *write)
-{
-    OperationList journal = {0};
-    int r = write_read_journal(write, &journal);
-    if (r < 0 || !journal.count)
-        return r;
-    VEC_EACH (operation, &journal)
-        write_delete(write, operation);
-    write->byte_limit = 0;
-    return write_replay(write, &journal, KEEP_SKIPPED);
 }

@@ -65,7 +65,7 @@ void world_close(World *world);
 
 /* Works out the edits that one kind of request makes. */
 typedef int WriteRequest(Write *write);
-WriteRequest request_register, request_unregister, request_drop, request_change;
+WriteRequest request_register, request_unregister, request_change;
 
 /* On failure, the write has been abandoned. */
 int world_prepare(World *world, WriteRequest *request, Write *write, Error *error);

@@ -1,5 +1,5 @@
 /*
- * The scanner's seccomp filter. It may read files, map memory, and write to stdout and stderr. Any other call fails,
+ * The scanner's seccomp filter. It may read files, map memory, run the thread that it has, and write to stdout and stderr. Any other call fails,
  * and does not kill, since libc tries many that it can do without.
  */
 #include "filter.h"
@@ -25,7 +25,7 @@ static bool allow_freely(scmp_filter_ctx filter)
         SCMP_SYS(futex),          SCMP_SYS(sysinfo),      SCMP_SYS(getrandom),
         SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn), SCMP_SYS(sigaltstack),
         SCMP_SYS(getpid),         SCMP_SYS(gettid),       SCMP_SYS(restart_syscall),
-        SCMP_SYS(exit_group),     SCMP_SYS(poll),         SCMP_SYS(ppoll),
+        SCMP_SYS(exit_group),     SCMP_SYS(poll),         SCMP_SYS(ppoll), SCMP_SYS(set_robust_list), SCMP_SYS(rseq),
     };
     for (size_t i = 0; i < COUNT_OF(ALLOWED); i++)
         if (seccomp_rule_add(filter, SCMP_ACT_ALLOW, ALLOWED[i], 0) != 0)
@@ -58,7 +58,8 @@ bool filter_system_calls(void)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
     if (!filter)
         return false;
-    bool loaded = allow_freely(filter) && allow_with_conditions(filter) && seccomp_load(filter) == 0;
+    bool covers_every_thread = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) == 0;
+    bool loaded = covers_every_thread && allow_freely(filter) && allow_with_conditions(filter) && seccomp_load(filter) == 0;
     seccomp_release(filter);
     return loaded;
 }

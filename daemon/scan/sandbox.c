@@ -4,6 +4,7 @@
 #include "bounds.h"
 #include "files.h"
 #include "filter.h"
+#include "errand.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -69,6 +70,7 @@ static void lower_limit(int resource, rlim_t soft, rlim_t hard)
 bool sandbox_enter(void)
 {
     catch_fatal_signals();
+    errands_enable(); /* now, since the filter allows no new thread */
     lower_limit(RLIMIT_CORE, 0, 0);
     lower_limit(RLIMIT_CPU, LIMIT_SCANNER_SECONDS, LIMIT_SCANNER_SECONDS + 1);
 #ifndef OBJCD_SANITIZED /* their shadow memory is far larger */

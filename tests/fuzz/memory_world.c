@@ -13,13 +13,14 @@ void memory_world_open(MemoryWorld *memory)
     *memory = (MemoryWorld){.world.source = memory_store_source(&memory->store)};
 }
 
+/* NULL for a write that the server makes without the journal. */
 static WriteRequest *request_named(const char *method)
 {
     if (text_equal(method, "register"))
         return request_register;
     if (text_equal(method, "unregister"))
         return request_unregister;
-    return text_equal(method, "drop") ? request_drop : request_change;
+    return operation_kind_named(method) == OPERATION_UNKNOWN ? NULL : request_change;
 }
 
 static void run_write(MemoryWorld *memory, Write write)
@@ -27,7 +28,8 @@ static void run_write(MemoryWorld *memory, Write write)
     Error error;
     write.arena = &memory->arena;
     write.byte_limit = 64 * MIB;
-    if (world_prepare(&memory->world, request_named(write.method), &write, &error) < 0)
+    WriteRequest *request = request_named(write.method);
+    if (!request || world_prepare(&memory->world, request, &write, &error) < 0)
         return;
     memory_store_commit(&memory->store, &write);
     if (memory->world.loader && !memory->first_segment) {
