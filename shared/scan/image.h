@@ -64,8 +64,7 @@ bool image_owns(const MappedImage *image, uint64_t address);
 View image_view(MappedImage *image, uint64_t address, uint64_t size, const char *what);
 const char *image_text(MappedImage *image, uint64_t address);
 Pointer image_pointer(MappedImage *image, uint64_t address);
-/* These bytes, if each pointer in them is sure to be a plain address, which is faster to read from them; else no data.
- */
+/* These bytes, if every pointer in them is a plain address that can be read straight from them; else no data. */
 View image_plain_pointers(MappedImage *image, uint64_t address, uint64_t size);
 
 /* Stores the low `size` bytes of the value. The file itself is never changed. */
