@@ -132,6 +132,21 @@ START_TEST(a_wrong_query_says_why_and_gives_no_rows)
 }
 END_TEST
 
+START_TEST(an_app_is_checked_with_no_world)
+{
+    objcd_value *report;
+    OK(objcd_check_app(WORDS("Shop.app"), 1, NULL, &report, &error));
+    ck_assert_str_eq(text_of(objcd_value_at(objcd_value_get(report, "findings"), 0), "rule"), "duplicate-class");
+    ck_assert_str_eq(objcd_value_text(objcd_value_at(objcd_value_get(report, "processes"), 0)), "Shop.app");
+    ck_assert_uint_eq(number_of(report, "images"), 3);
+    objcd_value_free(report);
+    FAILS(objcd_check_app(WORDS("Absent.app"), 1, NULL, &report, &error), OBJCD_ERROR_INPUT, "Absent.app");
+    FAILS(objcd_check_app(WORDS("Shop.app"), 1, WORDS("colour", "red"), &report, &error), OBJCD_ERROR_INVALID,
+          "colour");
+    ck_assert_ptr_null(report);
+}
+END_TEST
+
 Suite *queries_suite(void)
 {
     Suite *suite = suite_create("queries");
@@ -140,5 +155,6 @@ Suite *queries_suite(void)
     tcase_add_test(tests, a_query_shows_what_is_shadowed_and_can_be_stopped);
     tcase_add_test(tests, two_snapshots_of_one_world_can_be_compared);
     tcase_add_test(tests, a_wrong_query_says_why_and_gives_no_rows);
+    tcase_add_test(tests, an_app_is_checked_with_no_world);
     return suite;
 }

@@ -139,6 +139,18 @@ OBJCD_API void objcd_disconnect(objcd_client *client);
 OBJCD_API int objcd_call(objcd_client *client, const char *method, objcd_arguments arguments, objcd_value **result,
                          objcd_error *error);
 
+/* ---- Checking an app ---- */
+
+/*
+ * Checks an app with its extensions, helpers and plug-ins, as `objcctl check` does. It needs no client and no objcd:
+ * objcd-scan reads the files, and the rest happens in the calling thread. Nothing is stored.
+ *
+ * Options: arch, platform, base, no_deps, no_weak_imports, search and the others of the method `check_app`.
+ * Result: findings, the gravest first; processes; images, a count; and warnings.
+ */
+OBJCD_API int objcd_check_app(const char *const *paths, size_t count, objcd_arguments options, objcd_value **result,
+                              objcd_error *error);
+
 /* ---- Registering, and whole worlds ---- */
 
 /*
