@@ -1,10 +1,17 @@
+/*
+ * A reader maps a world's segment and hands out snapshots of it, from a pool. When objcd moves the world to another
+ * segment, the reader fetches that one, and keeps the old one for as long as a snapshot holds it.
+ */
 #include "reader.h"
 
 #include <stdlib.h>
 
-static void segment_let_go(Segment *segment)
+static void segment_let_go(HeldSegment *segment)
 {
-    if (segment && !--segment->holders)
+    if (!segment)
+        return;
+    segment->holders--;
+    if (!segment->holders)
         view_close(&segment->view);
 }
 
@@ -40,7 +47,7 @@ __attribute__((noinline)) static int fetch_segment(objcd_reader *reader, objcd_e
     segment_let_go(reader->latest);
     reader->latest = NULL;
     reader->cached = NULL;
-    Segment *segment = reader->segments;
+    HeldSegment *segment = reader->segments;
     while (segment->holders)
         segment++;
     Fetch fetch = {reader, &segment->view};
@@ -60,7 +67,8 @@ static int start_reader(objcd_reader *reader, objcd_client *client, const char *
         reader->snapshots[i] = (objcd_snapshot){.reader = reader, .next_free = reader->first_free};
         reader->first_free = &reader->snapshots[i];
     }
-    if (!(reader->world = strdup(world)))
+    reader->world = strdup(world);
+    if (!reader->world)
         return error_set(error, ERROR_SYSTEM, "out of memory");
     bool temporary = world_is_temporary(world);
     reader->connection = temporary ? &client->connection : &reader->own;
@@ -76,7 +84,9 @@ int objcd_reader_open(objcd_client *client, const char *world, objcd_reader **re
         return api_return(error_set(&failure, ERROR_SYSTEM, "out of memory"), &failure, error);
     memset(made, 0, sizeof *made);
     int r = api_return(start_reader(made, client, api_world(world), &failure), &failure, error);
-    if (r < 0 || (r = fetch_segment(made, error)) < 0)
+    if (r == 0)
+        r = fetch_segment(made, error);
+    if (r < 0)
         objcd_reader_close(made);
     else
         *reader = made;

@@ -13,15 +13,19 @@ typedef struct {
     uint64_t address : CACHED_ADDRESS_BITS;
 } CacheEntry;
 
-/* Two entries share a set, so that one collision evicts neither. */
-enum { CACHE_ENTRIES = 8192, CACHE_WAYS = 2, CACHE_MASK = (CACHE_ENTRIES - CACHE_WAYS) * sizeof(CacheEntry) };
+/*
+ * A key has one entry that is its home, so that a hit takes one comparison. If that is taken, it may use the others of
+ * the same cache line, which are its set.
+ */
+enum { CACHE_ENTRIES = 8192, CACHE_WAYS = 4, CACHE_MASK = (CACHE_ENTRIES - 1) * sizeof(CacheEntry) };
+_Static_assert(CACHE_WAYS * sizeof(CacheEntry) == CACHE_LINE, "a set is a cache line");
 
 /* The live segment, or one that snapshots still hold. */
 typedef struct {
     View view;
     uint64_t number;
     unsigned holders; /* its snapshots, and the reader if it is the latest */
-} Segment;
+} HeldSegment;
 
 struct objcd_snapshot {
     /* The reader's cache, or else an empty one: the cache serves only the latest commit that was taken. */
@@ -29,7 +33,7 @@ struct objcd_snapshot {
     size_t cache_mask; /* of a byte offset; 0 for the empty one */
     Snapshot world;
     objcd_reader *reader;
-    Segment *segment; /* NULL while it is in the pool */
+    HeldSegment *segment; /* NULL while it is in the pool */
     objcd_snapshot *next_free;
 };
 
@@ -39,11 +43,11 @@ struct objcd_reader {
     const Commit *cached; /* in `latest` */
     bool cache_is_used;
 
-    Segment *latest; /* NULL after a failure to fetch it */
+    HeldSegment *latest; /* NULL after a failure to fetch it */
     uint64_t segments_fetched;
     objcd_snapshot *first_free;
     objcd_snapshot snapshots[OBJCD_SNAPSHOT_LIMIT];
-    Segment segments[OBJCD_SNAPSHOT_LIMIT + 1];
+    HeldSegment segments[OBJCD_SNAPSHOT_LIMIT + 1];
 
     Connection *connection; /* `own`, or for a temporary world the client's */
     Connection own;
@@ -55,6 +59,11 @@ _Static_assert(sizeof(objcd_reader) < 192 * KIB, "a reader promises to stay smal
 static inline objcd_imp imp_of(const Snapshot *world, Resolution resolution)
 {
     objcd_imp imp = {.status = resolution.status};
+    if (resolution.system_method) {
+        imp.address = system_method(&world->system, resolution.system_method).address;
+        imp.flags = imp.address ? OBJCD_IMP_HAS_ADDRESS : 0;
+        imp.flags |= system_is_complete(&world->system) ? 0 : OBJCD_IMP_DECLARED;
+    }
     if (!resolution.winner.list)
         return imp;
     Implementation implementation = definition_implementation(world, resolution.winner);

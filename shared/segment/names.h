@@ -4,11 +4,11 @@
 #include "snapshot.h"
 
 /*
- * What a message is sent to: the Ref of a Side or, with RECEIVER_SYSTEM, that of a SystemClass that no image has
- * bound, whose side is then RECEIVER_SYSTEM_CLASS_SIDE. 0 is no class.
+ * What a message is sent to. It is the Ref of a Side, or 0 for no class. A system class that no image has bound has no
+ * Side: for that, it is the SystemClassId above two bits, which are RECEIVER_SYSTEM and the side.
  */
 typedef uint32_t Receiver;
-enum { RECEIVER_SYSTEM = 1, RECEIVER_SYSTEM_CLASS_SIDE = 2, RECEIVER_FLAGS = 3 };
+enum { RECEIVER_SYSTEM = 1, RECEIVER_SYSTEM_CLASS_SIDE = 2, RECEIVER_SYSTEM_SHIFT = 2 };
 
 static inline Receiver receiver_of(Ref cls, int side)
 {
@@ -26,6 +26,19 @@ static inline int receiver_side(Receiver receiver)
     return (receiver & (receiver & RECEIVER_SYSTEM ? RECEIVER_SYSTEM_CLASS_SIDE : sizeof(Side))) != 0;
 }
 
+/* The class side of the same class. */
+static inline Receiver receiver_metaclass(Receiver receiver)
+{
+    return receiver | (receiver & RECEIVER_SYSTEM ? RECEIVER_SYSTEM_CLASS_SIDE : (Ref)sizeof(Side));
+}
+
+/* The side of the class's placeholder, if it has one. */
+Receiver receiver_of_system_class(const Snapshot *snapshot, SystemClassId cls, int side);
+/* The visible system class that it is, or that it stands for; else 0. */
+SystemClassId receiver_system_class(const Snapshot *snapshot, Receiver receiver);
+/* Whether a number from outside is a Receiver of this snapshot. It reads nothing outside the segment. */
+bool receiver_is_valid(const Snapshot *snapshot, Receiver receiver);
+
 const char *receiver_name(const Snapshot *snapshot, Receiver receiver);
 /* Of a placeholder or system class; NULL if the files do not say. */
 const char *receiver_library(const Snapshot *snapshot, Receiver receiver);
@@ -41,17 +54,19 @@ int message_parse(const char *text, Message *message, Error *error);
 /* As objc_getClass: the holder of the name, or of its Swift mangling. */
 const Class *class_find_named(const Snapshot *snapshot, Bytes name);
 const Class *class_find_placeholder(const Snapshot *snapshot, Bytes name);
-/* A named class, else a placeholder, else a system class, else the class that `Name@image` picks. */
+/*
+ * A placeholder is filed under its name. Where that is taken by a namesake from another of the system's libraries, it
+ * is filed under the key that this writes.
+ */
+enum { NAMESAKE_KEY_SIZE = 16 };
+const char *namesake_key(SystemClassId cls, char key[NAMESAKE_KEY_SIZE]);
+/* A named class, else a system class or a placeholder, else the class that Name@image or a Swift display name picks. */
 Receiver receiver_find(const Snapshot *snapshot, Bytes name, int side);
 /* As receiver_find(), and also classes that receive no message: dropped, unnamed or still under construction. */
 const Class *class_find_any(const Snapshot *snapshot, Bytes name);
 /* The stored name, or Name@image where the name alone leads elsewhere. */
 const char *class_label(Arena *arena, const Snapshot *snapshot, const Class *cls);
 const char *class_image_label(const Snapshot *snapshot, const Class *cls);
-
-const SystemClass *system_class_find(const Snapshot *snapshot, Bytes name);
-const SystemClass *system_class_superclass(const Snapshot *snapshot, const SystemClass *system);
-const char *system_class_framework(const Snapshot *snapshot, const SystemClass *system);
 
 #define IMAGE_LABEL_RUNTIME "<runtime>"
 #define IMAGE_LABEL_DYNAMIC "<dynamic>"

@@ -12,11 +12,18 @@ typedef struct {
     uint32_t index;
 } Definition;
 
+/* At most one of `winner` and `system_method` is set. */
 typedef struct {
-    Definition winner;
+    Definition winner; /* where the method is the world's own */
     Status status;
-    Receiver via; /* the first placeholder searched before the winner's side */
+    Receiver via; /* the first class that was searched without knowing all its methods, before anything was found */
+    SystemMethodId system_method; /* where it is the system's */
 } Resolution;
+
+static inline bool resolution_has_method(const Resolution *resolution)
+{
+    return resolution->winner.list || resolution->system_method;
+}
 
 static inline bool side_may_have(const Side *side, Ref selector)
 {
@@ -24,8 +31,22 @@ static inline bool side_may_have(const Side *side, Ref selector)
     return (word_load(&side->filter[0]) >> (hash & 63)) & (word_load(&side->filter[1]) >> (hash >> 6 & 63)) & 1;
 }
 
-/* Either argument may be 0. */
+/* A selector, as the world and the system each know it. The system has many that no image mentions. */
+typedef struct {
+    Ref ref;    /* 0 if no image mentions it */
+    Bytes name; /* may be zeroed if there is a `ref` */
+} Selector;
+
+static inline Selector selector_named(const Snapshot *snapshot, Bytes name)
+{
+    return (Selector){selector_find(snapshot, name), name};
+}
+
+/* In each of these the receiver may be 0. */
+Resolution resolve_selector(const Snapshot *snapshot, Receiver receiver, const Selector *selector);
+/* For a selector of the world's. Nothing answers to 0. */
 Resolution resolve(const Snapshot *snapshot, Receiver receiver, Ref selector);
+Resolution resolve_named(const Snapshot *snapshot, Receiver receiver, Bytes selector);
 Resolution resolve_message(const Snapshot *snapshot, const Message *message);
 
 enum { RESOLVE_GROUP = 32, CACHE_LINE = 64 };
@@ -42,8 +63,21 @@ typedef VEC(Definition) DefinitionList;
 
 /* Adds a side's definitions of a selector, in search order. */
 void side_collect(Arena *arena, const Snapshot *snapshot, const Side *side, Ref selector, DefinitionList *found);
-/* Every definition along the chain in search order: the winner, then what it shadows. */
+/* Every one of the world's definitions along the chain, in search order. */
 DefinitionList resolve_all(Arena *arena, const Snapshot *snapshot, Receiver receiver, Ref selector);
+
+/* A method that a search comes to: one of the two is set. */
+typedef struct {
+    Definition definition;
+    SystemMethodId system_method;
+} Reached;
+
+typedef VEC(Reached) ReachedList;
+
+/* As resolve_all(), with the system's methods in their places: the winner, then what it shadows. */
+ReachedList resolve_reached(Arena *arena, const Snapshot *snapshot, Receiver receiver, Bytes selector);
+/* Where a search goes on after this side; 0 at the end. */
+Receiver receiver_next(const Snapshot *snapshot, Receiver receiver);
 
 const char *status_name(Status status);
 

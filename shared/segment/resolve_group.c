@@ -40,11 +40,12 @@ static void skip_sides(const Snapshot *world, Search *searches, size_t count)
 __attribute__((flatten)) void resolve_group(const Snapshot *world, const Message *messages, size_t count,
                                             Resolution *resolutions)
 {
-    Search searches[RESOLVE_GROUP], *const end = searches + count;
+    Search searches[RESOLVE_GROUP];
+    Search *const end = searches + count;
     for (size_t i = 0; i < count; i++)
         searches[i].message = message_hash(world, messages[i]);
     for (Search *search = searches; search < end; search++)
-        message_prefetch_names(world, &search->message);
+        message_probe(world, &search->message);
     for (Search *search = searches; search < end; search++) {
         search->start = message_receiver(world, &search->message);
         search->selector = message_selector(world, &search->message);
@@ -52,7 +53,8 @@ __attribute__((flatten)) void resolve_group(const Snapshot *world, const Message
     }
     skip_sides(world, searches, count);
     for (size_t i = 0; i < count; i++) {
-        resolutions[i] = resolve(world, searches[i].start, searches[i].selector);
+        resolutions[i] =
+            resolve_selector(world, searches[i].start, &(Selector){searches[i].selector, messages[i].selector});
         if (resolutions[i].winner.list)
             __builtin_prefetch(definition_method(resolutions[i].winner));
     }

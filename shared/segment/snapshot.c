@@ -1,4 +1,16 @@
+/* What a snapshot tells of its system, its chains and its classes, beyond what a look-up needs. */
 #include "snapshot.h"
+
+#include "builtin.h"
+
+System commit_system(const char *base, const Commit *commit, System mapped)
+{
+    if (commit->system_digest)
+        return mapped;
+    if (commit->system_file.count)
+        return (System){(const void *)(base + commit->system_file.items)};
+    return builtin_system((Builtin)commit->builtin);
+}
 
 static void reverse(RefList *list)
 {

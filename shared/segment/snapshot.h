@@ -14,11 +14,21 @@ typedef struct Snapshot {
     System system;
 } Snapshot;
 
-static inline Snapshot snapshot_take(const char *base)
+/* The system that a commit names. `mapped` is the file of its `system_digest`, if it has one and the host has that. */
+System commit_system(const char *base, const Commit *commit, System mapped);
+
+static inline Snapshot snapshot_take_with(const char *base, System mapped)
 {
     const SegmentHeader *header = (const SegmentHeader *)base;
-    Ref commit = link_load(&header->commit);
-    return (Snapshot){base, (const Commit *)(base + commit), header->seed, commit + (Ref)sizeof(Commit)};
+    Ref ref = link_load(&header->commit);
+    const Commit *commit = (const Commit *)(base + ref);
+    return (Snapshot){base, commit, header->seed, ref + (Ref)sizeof(Commit), commit_system(base, commit, mapped)};
+}
+
+/* For a world that needs no mapped system. */
+static inline Snapshot snapshot_take(const char *base)
+{
+    return snapshot_take_with(base, (System){0});
 }
 
 /* For a Ref that is known not to be null. */
@@ -37,11 +47,18 @@ static inline const char *text_at(const Snapshot *snapshot, Ref text)
     return snapshot_pointer(snapshot, text);
 }
 
+/* The digest of the system file that a host must map for this world; NULL if it needs none. */
+static inline const char *world_system_digest(const Snapshot *snapshot)
+{
+    return text_at(snapshot, snapshot->commit->system_digest);
+}
+
 static inline Ref ref_of(const Snapshot *snapshot, const void *record)
 {
     return record ? (Ref)((const char *)record - snapshot->base) : 0;
 }
 
+/* Subtracting 1 turns an unset stamp, 0, into the largest number, so one comparison finds it or a stamp too new. */
 static inline bool stamp_is_set(const Snapshot *snapshot, const Link *stamp)
 {
     return link_load(stamp) - 1 < snapshot->end - 1;
@@ -106,12 +123,14 @@ static inline Ref table_find_text(const Snapshot *snapshot, const Table *table, 
                                   uint32_t hash)
 {
     uint32_t slot = slot_for_hash(hash, table->capacity);
-    for (Ref ref; (ref = table_probe(snapshot, table, hash, &slot));) {
+    for (;;) {
+        Ref ref = table_probe(snapshot, table, hash, &slot);
+        if (!ref)
+            return 0;
         const char *stored = snapshot->base + ref + offset;
         if (strncmp(stored, text.data, text.size) == 0 && !stored[text.size])
             return ref;
     }
-    return 0;
 }
 
 /* The target of a table of Names. */
@@ -123,19 +142,29 @@ static inline Ref table_find_name(const Snapshot *snapshot, const Table *table, 
 
 static inline const Bucket *table_find_bucket(const Snapshot *snapshot, const Table *table, uint32_t a, uint32_t b)
 {
-    uint32_t hash = hash_of_pair(snapshot, a, b), slot = slot_for_hash(hash, table->capacity);
-    for (Ref ref; (ref = table_probe(snapshot, table, hash, &slot));) {
-        const Bucket *bucket = AT(Bucket, snapshot, ref);
-        if (bucket->key[0] == a && bucket->key[1] == b)
+    uint32_t hash = hash_of_pair(snapshot, a, b);
+    uint32_t slot = slot_for_hash(hash, table->capacity);
+    for (;;) {
+        const Bucket *bucket = MAYBE(Bucket, snapshot, table_probe(snapshot, table, hash, &slot));
+        if (!bucket || (bucket->key[0] == a && bucket->key[1] == b))
             return bucket;
     }
-    return NULL;
 }
 
 /* 0 if no image mentions it. */
 static inline Ref selector_find(const Snapshot *snapshot, Bytes name)
 {
     return table_find_text(snapshot, &snapshot->commit->selectors, 0, name, hash_of_text(snapshot, name));
+}
+
+/*
+ * A Class carries a hash of its own offset, keyed with its segment's random seed; each Side has 24 bits of it. Other
+ * bytes, of this segment or another, have the right 48 bits by a chance too small to matter.
+ */
+static inline uint32_t class_seal(const Snapshot *snapshot, Ref cls, int side)
+{
+    uint64_t hash = XXH3_64bits_withSeed(&cls, sizeof cls, snapshot->seed);
+    return (uint32_t)(hash >> (side == SIDE_CLASS ? 24 : 0)) & 0xffffff;
 }
 
 static inline bool class_is_realized(const Snapshot *snapshot, const Class *cls)

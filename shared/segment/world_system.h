@@ -9,17 +9,36 @@
 
 #include "snapshot.h"
 
+/* The library that a load command of one of the world's images names; 0 if the system has none. */
+SystemLibraryId world_find_system_library(const Snapshot *world, const char *install_name);
+/* Its place in the read order. It is zeroed for a library that is not known to be loaded. */
+const SystemLoad *world_system_load(const Snapshot *world, SystemLibraryId library);
 bool world_has_loaded(const Snapshot *world, SystemLibraryId library);
 bool world_sees_library(const Snapshot *world, SystemLibraryId library);
 
-/* The visible class of that name. */
+typedef enum {
+    EXPORT_PRESENT,
+    EXPORT_ABSENT,
+    EXPORT_UNKNOWN, /* the system is not complete, or lacks a library that this one re-exports */
+} ExportState;
+
+/* Searches a library and all that it re-exports. `exporter` may be NULL; it is given the library that has the symbol.
+ */
+ExportState system_find_export(Arena *arena, const System *system, SystemLibraryId library, const char *symbol,
+                               SystemLibraryId *exporter);
+
+/* The visible class of that name. Of several, it is the one that is read first. */
 SystemClassId world_find_system_class(const Snapshot *world, Bytes name);
-/* What a placeholder stands for; 0 for any other class, and for a placeholder that the system does not know. */
+/* The visible class that a placeholder stands for; 0 for any other class, and where the system does not know it. */
 SystemClassId class_system_class(const Snapshot *world, const Class *cls);
 
+/* Whether a search of their class comes to one body before another. Both must be visible. */
+bool world_searches_body_first(const Snapshot *world, SystemBodyId first, SystemBodyId second);
 /* The winner among the visible bodies of one side of one class. The world's own categories are left aside. */
 SystemMethodId world_system_method(const Snapshot *world, SystemClassId cls, int side, SystemSelectorId selector);
 /* The same for the class or else its nearest ancestor. A class method can be an instance method of the root. */
 SystemMethodId world_inherited_system_method(const Snapshot *world, SystemClassId cls, int side, Bytes selector);
+/* Whether a system's method is searched before one of the world's lists, of the same side of the same class. */
+bool system_method_precedes(const Snapshot *world, SystemMethodId method, const MethodList *list);
 /* Whether any visible class, or any protocol, has a method with this selector. */
 bool world_system_has_selector(const Snapshot *world, Bytes selector);

@@ -107,12 +107,6 @@ SystemClassId system_add_class(SystemBuilder *builder, SystemClassInfo cls)
     };
     VEC_PUSH(builder->arena, &builder->classes, {stored, cls.instance_start});
     system_set_superclass(builder, number, cls.superclass);
-    if (stored.name) {
-        MapValue *last = map_at_number(builder->arena, &builder->last_namesake, stored.name);
-        if (last->number)
-            class_at(builder, (SystemClassId)last->number)->stored.namesake = number;
-        last->number = number;
-    }
     return number;
 }
 
@@ -120,6 +114,11 @@ void system_set_superclass(SystemBuilder *builder, SystemClassId cls, SystemClas
 {
     assert(superclass < builder->classes.count);
     class_at(builder, cls)->stored.superclass = superclass;
+}
+
+void system_leave_out_class(SystemBuilder *builder, SystemClassId cls)
+{
+    class_at(builder, cls)->left_out = true;
 }
 
 void system_add_class_symbol(SystemBuilder *builder, SystemClassId cls, const char *symbol)

@@ -24,9 +24,12 @@ void system_add_export(SystemBuilder *builder, SystemLibraryId library, const ch
 /* Its superclass can be given here, or later. It has no methods until it has a body. */
 SystemClassId system_add_class(SystemBuilder *builder, SystemClassInfo cls);
 void system_set_superclass(SystemBuilder *builder, SystemClassId cls, SystemClassId superclass);
+/* As objc4 drops a class whose weak superclass is missing: it and its subclasses lose their names and bodies. */
+void system_leave_out_class(SystemBuilder *builder, SystemClassId cls);
 /* For a class that is exported under a symbol other than _OBJC_CLASS_$_ and its name, as Swift's are. */
 void system_add_class_symbol(SystemBuilder *builder, SystemClassId cls, const char *symbol);
-/* Has the builder slide each class's ivars beneath its superclass's, as the runtime would. A cache's have slid already. */
+/* Has the builder slide each class's ivars beneath its superclass's, as the runtime would. A cache's have slid already.
+ */
 void system_slide_ivars(SystemBuilder *builder);
 /* Gives the protocol's body, or 0 if the name is taken: the first protocol of a name replaces all later ones. */
 SystemBodyId system_add_protocol(SystemBuilder *builder, SystemProtocolInfo protocol);

@@ -21,6 +21,7 @@ typedef struct {
     uint32_t instance_start;
     uint32_t alignment_mask; /* of its most aligned ivar */
     uint32_t slide;
+    bool left_out;
 } DraftClass;
 
 typedef struct {
@@ -77,7 +78,6 @@ struct SystemBuilder {
 
     VEC(DraftClass) classes;
     StoredNameList class_symbols;
-    Map last_namesake; /* by the offset of the name */
 
     VEC(StoredProtocol) protocols;
     Map protocol_names; /* a set of offsets */

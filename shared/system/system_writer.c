@@ -118,12 +118,14 @@ static void write_libraries(SystemWriter *writer)
 
 /* ---- Classes, protocols and bodies ---- */
 
+/* Also leaves out the subclasses of a class that is left out. */
 static int measure_depths(SystemWriter *writer, Error *error)
 {
     DraftClass *classes = writer->draft->classes.items;
     for (SystemClassId cls = 1; cls < writer->draft->classes.count; cls++) {
         unsigned depth = 0;
         for (SystemClassId above = cls; above; above = classes[above].stored.superclass) {
+            classes[cls].left_out |= classes[above].left_out;
             depth++;
             if (depth > SYSTEM_DEPTH_LIMIT)
                 return error_set(error, ERROR_INPUT, "the superclasses of %s form a cycle, or number more than %d",
@@ -142,8 +144,8 @@ static void slide_class(DraftClass *classes, SystemClassId number)
     if (!cls->stored.superclass)
         return;
     slide_class(classes, cls->stored.superclass);
-    uint32_t slide = ivar_slide(cls->instance_start, classes[cls->stored.superclass].stored.instance_size,
-                                cls->alignment_mask);
+    uint32_t slide =
+        ivar_slide(cls->instance_start, classes[cls->stored.superclass].stored.instance_size, cls->alignment_mask);
     cls->slide += slide;
     cls->instance_start += slide;
     cls->stored.instance_size += slide;
@@ -180,12 +182,13 @@ static void write_bodies(SystemWriter *writer)
     writer->body_numbers = ARENA_ARRAY(writer->arena, SystemBodyId, draft->bodies.count);
     writer->body_count = 1;
     VEC_EACH (body, &draft->bodies) {
-        if (!body->stored.owner)
+        bool of_class = body->stored.kind != SYSTEM_BODY_PROTOCOL;
+        if (!body->stored.owner || (of_class && draft->classes.items[body->stored.owner].left_out))
             continue;
         SystemBodyId number = writer->body_count++;
         writer->bodies[number] = body->stored;
         writer->body_numbers[body->number] = number;
-        if (body->stored.kind == SYSTEM_BODY_PROTOCOL) {
+        if (!of_class) {
             draft->protocols.items[body->stored.owner].body = number;
             continue;
         }
@@ -201,8 +204,18 @@ static void write_classes_and_protocols(SystemWriter *writer)
 {
     const SystemBuilder *draft = writer->draft;
     StoredClass *classes = new_section(writer, SECTION_CLASSES, draft->classes.count);
-    for (uint32_t i = 0; i < draft->classes.count; i++)
-        classes[i] = draft->classes.items[i].stored;
+    Map namesakes = {0};
+    for (SystemClassId cls = draft->classes.count - 1; cls > 0; cls--) {
+        if (draft->classes.items[cls].left_out)
+            continue;
+        classes[cls] = draft->classes.items[cls].stored;
+        MapValue *next = map_at_number(writer->arena, &namesakes, classes[cls].name);
+        classes[cls].namesake = classes[cls].name ? (SystemClassId)next->number : 0;
+        next->number = cls;
+    }
+    VEC_EACH (symbol, &draft->class_symbols)
+        if (draft->classes.items[symbol->target].left_out)
+            *symbol = (StoredName){0};
     write_table(writer, SECTION_CLASS_TABLE, SECTION_CLASSES);
     copy_section(writer, SECTION_CLASS_SYMBOLS, draft->class_symbols.items, draft->class_symbols.count);
     write_table(writer, SECTION_CLASS_SYMBOL_TABLE, SECTION_CLASS_SYMBOLS);
