@@ -5,6 +5,7 @@
 #include "edits.h"
 #include "resolution.h"
 #include "steps.h"
+#include "world_system.h"
 
 #include <assert.h>
 
@@ -15,7 +16,7 @@ static int bind_class(Write *write, Bytes written, ClassOperand *operand)
     const Class *cls = class_find_any(view, written);
     if (!cls) {
         *operand = (ClassOperand){name};
-        if (placeholder_is_root(name) || system_class_find(view, written))
+        if (placeholder_is_root(name) || world_find_system_class(view, written))
             return 0;
         return error_set(write->error, ERROR_NOT_FOUND, "no class %s in this world", name);
     }

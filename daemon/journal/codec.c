@@ -119,6 +119,7 @@ static void encode_batch(Arena *arena, const Batch *batch, FieldList *fields)
     VEC_PUSH(arena, fields, {"inputs", value_text(batch->inputs)});
     VEC_PUSH(arena, fields, {"knows_system", value_bool(batch->knows_system)});
     VEC_PUSH(arena, fields, {"system", value_text(batch->system_table)});
+    VEC_PUSH(arena, fields, {"system_digest", value_text(batch->system_digest)});
     VEC_PUSH(arena, fields, {"no_weak_imports", value_bool(batch->no_weak_imports)});
     VEC_PUSH(arena, fields, {"keep_going", value_bool(batch->keep_going)});
     VEC_PUSH(arena, fields, {"images", value_list(images)});
@@ -131,6 +132,7 @@ static bool decode_batch(Arena *arena, Value map, Batch *batch)
         .no_weak_imports = value_get_bool(map, "no_weak_imports"),
         .keep_going = value_get_bool(map, "keep_going"),
         .system_table = value_get_text(map, "system"),
+        .system_digest = value_get_text(map, "system_digest"),
     };
     /* Format 1 says this only by naming a table. */
     batch->knows_system = batch->system_table || value_get_bool(map, "knows_system");

@@ -12,7 +12,6 @@
  * batch.
  */
 #include "steps.h"
-#include "system_classes.h"
 
 typedef struct {
     Operation *operation;
@@ -154,14 +153,7 @@ static int settle_world(Loader *loader, const OpenBatch *first)
     const PackImage *leader = leading_image(&first->loaded->images);
     DRAFT(loader)->arch = writer_text(writer, leader->arch);
     DRAFT(loader)->platform = writer_text(writer, leader->platform);
-    DRAFT(loader)->base = writer_text(writer, batch->knows_system ? "builtin" : "none");
-    if (!batch->knows_system)
-        return 0;
-    if (!batch->system_table)
-        return system_classes_install(loader, system_classes_for(leader->platform));
-    Bytes table;
-    int r = loader->request->fetch(loader->request->context, &loader->temp, batch->system_table, &table, loader->error);
-    return r < 0 ? r : system_classes_install(loader, table);
+    return choose_system(loader, batch, leader);
 }
 
 static int compare_numbers(uint32_t a, uint32_t b)
@@ -245,6 +237,7 @@ static int read_batch(Loader *loader, const LoadedBatch *batch)
     if (linked.count)
         DRAFT(loader)->word_size = linked.items[0]->pack->word_size;
 
+    load_system_libraries(loader, &linked);
     int r = map_images(loader, &linked);
     if (r != 0)
         return r;

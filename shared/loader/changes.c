@@ -1,5 +1,6 @@
 /* The table of operations, and how a run-time change finds the class that it names. */
 #include "change_step.h"
+#include "world_system.h"
 
 const OperationRow OPERATIONS[OPERATION_KIND_COUNT] = {
     [OPERATION_BATCH] = {"batch"},
@@ -85,7 +86,7 @@ int find_target(const ChangeStep *step, const ClassOperand *operand, Target *tar
         target->cls = dynamic ? dynamic->cls : 0;
     } else {
         target->cls = find_placeholder(step, name);
-        if (placeholder_is_root(name) || system_class_find(step->view, bytes_of(name)))
+        if (placeholder_is_root(name) || world_find_system_class(step->view, bytes_of(name)))
             return 0;
     }
     return target->cls ? 0 : error_set(step->error, ERROR_NOT_FOUND, "no class %s", name);

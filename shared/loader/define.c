@@ -26,6 +26,9 @@ void set_superclass(Loader *loader, Ref ref, Ref superclass)
     cls->superclass = superclass;
     cls->sides[SIDE_INSTANCE].next = superclass;
     cls->sides[SIDE_CLASS].next = superclass ? receiver_of(superclass, SIDE_CLASS) : ref;
+    /* Every class that can receive a message comes this way. */
+    for (int side = SIDE_INSTANCE; side <= SIDE_CLASS; side++)
+        cls->sides[side].seal = class_seal(VIEW(loader), ref, side);
 }
 
 static Ref member_name(Loader *loader, LoadedImage *image, uint32_t member)

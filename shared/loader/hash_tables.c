@@ -66,7 +66,8 @@ Ref table_intern(Writer *writer, Table *table, const char *text)
 
 Ref table_intern_hashed(Writer *writer, Table *table, Bytes text, uint32_t hash)
 {
-    return find_or_add_text(writer, table, 0, 1, text, hash);
+    /* A selector's Ref is even, so that libobjcd can give odd handles to the selectors that only the system has. */
+    return find_or_add_text(writer, table, 0, 2, text, hash);
 }
 
 Ref table_name(Writer *writer, Table *table, const char *text)

@@ -3,6 +3,7 @@
  * out when it realizes a class: whether the class is dropped, and where its ivars lie. They are done for every class at
  * once, so that looking at a class never has to change it.
  */
+#include "ivar_slide.h"
 #include "steps.h"
 
 /* Set in Class.flags only while link_class() is climbing through the class, to notice a cycle. */
@@ -26,7 +27,7 @@ static void reconcile_instance_variables(Loader *loader, const LoadedImage *imag
     uint32_t mask = 0;
     for (uint32_t i = 0; i < source->ivars.count; i++)
         mask |= (UINT32_C(1) << image->pack->ivars.items[source->ivars.first + i].alignment) - 1;
-    uint32_t slide = (above - source->instance_start + mask) & ~mask;
+    uint32_t slide = ivar_slide(source->instance_start, above, mask);
     cls->instance_size += slide;
     if (!cls->own)
         return;

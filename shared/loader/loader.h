@@ -47,6 +47,8 @@ typedef struct {
     Map decoded; /* digest to PackImage, for the images that the caller has at hand */
     /* Gives any other, encoded. May be NULL if there is none. */
     int (*fetch)(void *context, Arena *arena, const char *digest, Bytes *blob, Error *error);
+    /* Gives the system file of a Batch.system_digest. It must stay mapped while the loader or its segments last. */
+    int (*open_system)(void *context, const char *digest, System *system, Error *error);
     void *context;
 
     unsigned traced;   /* a bit for each Trace */

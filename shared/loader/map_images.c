@@ -79,13 +79,15 @@ static int read_class(Loader *loader, Ref cls, RefList *filled)
     const char *name = loader_class_name(loader, cls);
     const char *image = image_label(VIEW(loader), class_at(loader, cls)->image);
     const Class *holder = class_find_named(VIEW(loader), bytes_of(name));
+    if (!holder)
+        holder = MAYBE(Class, VIEW(loader), placeholder_holding(loader, name));
     if (!holder) {
         TRACE(loader, TRACE_CLASS_SETUP, "reading class '%s' from %s", name, image);
         fill_future_class(loader, cls, name, filled);
         return add_named_class(loader, cls, name);
     }
     TRACE(loader, TRACE_CLASS_SETUP, "class '%s' in %s is a duplicate; the one in %s keeps the name", name, image,
-          class_image_label(VIEW(loader), holder));
+          class_image_label(VIEW(loader), holder) ?: text_at(VIEW(loader), holder->source));
     edit_new_class(loader, cls)->flags |= CLASS_DUPLICATE;
     writer_push_node(&loader->writer, &EDIT(Class, &loader->writer, ref_of(VIEW(loader), holder))->duplicates, cls);
     return 0;

@@ -6,6 +6,7 @@
  */
 #include "change_step.h"
 #include "method_names.h"
+#include "world_system.h"
 
 /* A method operand whose class has been found. */
 typedef struct {
@@ -30,6 +31,17 @@ static Definition own_definition(const ChangeStep *step, const Site *site)
     return side_find(step->view, &class_at(step->loader, site->target.cls)->sides[site->side], selector);
 }
 
+/* The method that a real OS has in the class itself or its categories. What is only declared may be a superclass's. */
+static SystemMethodId own_system_method(const ChangeStep *step, const Site *site)
+{
+    const Snapshot *view = step->view;
+    if (!system_is_complete(&view->system))
+        return 0;
+    SystemClassId cls = site->target.cls ? class_system_class(view, class_at(step->loader, site->target.cls))
+                                         : world_find_system_class(view, bytes_of(site->target.name));
+    return world_system_method(view, cls, site->side, system_find_selector(&view->system, bytes_of(site->selector)));
+}
+
 static void add_given_method(const ChangeStep *step, Site *site)
 {
     Method method = {step->change->implementation, intern_text(step, step->change->types)};
@@ -45,9 +57,11 @@ int change_add_method(const ChangeStep *step)
     if (r < 0)
         return r;
     Definition existing = own_definition(step, &site);
-    if (existing.list)
+    SystemMethodId in_system = own_system_method(step, &site);
+    if (existing.list || in_system)
         return error_set(step->error, ERROR_REFUSED, "there is already %s; replace it instead",
-                         definition_name(&step->loader->temp, step->view, existing));
+                         existing.list ? definition_name(&step->loader->temp, step->view, existing)
+                                       : system_method_name(&step->loader->temp, &step->view->system, in_system));
     add_given_method(step, &site);
     return 0;
 }
@@ -68,15 +82,7 @@ static void set_implementation(const ChangeStep *step, Definition entry, Impleme
         push_dynamic_body(step, (Body){.owner = list->owner, .sides = (uint16_t)(1 << list->side)});
 }
 
-/* An entry that stands for a method of the real class behind a placeholder, so that it can be swizzled. */
-static Definition unseen_method(const ChangeStep *step, Receiver placeholder, const char *selector, const char *types)
-{
-    Ref cls = ref_of(step->view, receiver_class(step->view, placeholder));
-    Method method = {.types = intern_text(step, types)};
-    return define_single_method(step->loader, cls, receiver_side(placeholder), BODY_UNSEEN, selector, method);
-}
-
-/* class_replaceMethod. A placeholder is taken to have the method, unseen. */
+/* class_replaceMethod. A placeholder is taken to have the method, unseen, unless a real OS shows that it has none. */
 int change_replace_method(const ChangeStep *step)
 {
     Site site;
@@ -85,8 +91,12 @@ int change_replace_method(const ChangeStep *step)
         return r;
     Definition entry = own_definition(step, &site);
     Ref cls = use_target(step, &site.target);
-    if (!entry.list && class_at(step->loader, cls)->flags & CLASS_PLACEHOLDER)
-        entry = unseen_method(step, receiver_of(cls, site.side), site.selector, step->change->types);
+    const Class *record = class_at(step->loader, cls);
+    SystemMethodId in_system = own_system_method(step, &site);
+    bool is_known = system_is_complete(&step->view->system) && class_system_class(step->view, record);
+    bool is_unseen = !entry.list && record->flags & CLASS_PLACEHOLDER && !is_known;
+    if (is_unseen || (in_system && (!entry.list || system_method_precedes(step->view, in_system, entry.list))))
+        entry = placeholder_method(step->loader, receiver_of(cls, site.side), site.selector, step->change->types);
     if (!entry.list) {
         add_given_method(step, &site);
         return 0;
@@ -102,7 +112,7 @@ static Resolution resolve_site(const ChangeStep *step, const Site *site)
     const Target *target = &site->target;
     Receiver receiver = target->cls ? receiver_of(target->cls, site->side)
                                     : receiver_find(step->view, bytes_of(target->name), site->side);
-    return resolve(step->view, receiver, selector_find(step->view, bytes_of(site->selector)));
+    return resolve_named(step->view, receiver, bytes_of(site->selector));
 }
 
 static bool has_method(const ChangeStep *step, const Site *site)
@@ -113,7 +123,24 @@ static bool has_method(const ChangeStep *step, const Site *site)
     /* A method that was there once, and that a rebuild has removed, is gone. It is no unseen one of a placeholder. */
     if (site->seen)
         return false;
-    return found.status == STATUS_UNKNOWN || !site->target.cls;
+    if (found.system_method || found.status == STATUS_UNKNOWN)
+        return true;
+    return !site->target.cls && !system_is_complete(&step->view->system);
+}
+
+/* The entry that a message reaches. One of the system's gets an entry in the class that has it. */
+static Definition reached_entry(const ChangeStep *step, const Site *site)
+{
+    const System *system = &step->view->system;
+    Resolution found = resolve_site(step, site);
+    if (found.winner.list)
+        return found.winner;
+    Receiver owner = found.via;
+    if (found.system_method) {
+        SystemMethodInfo method = system_method(system, found.system_method);
+        owner = receiver_of_system_class(step->view, system_body(system, method.body).cls, method.side);
+    }
+    return placeholder_method(step->loader, owner, site->selector, NULL);
 }
 
 static void mark_exchanged(const ChangeStep *step, const ClassOperand *operand)
@@ -146,8 +173,7 @@ int change_exchange_methods(const ChangeStep *step)
     Definition *entries = step->result->exchanged;
     for (int i = 0; i < 2; i++) {
         use_target(step, &sites[i].target);
-        Resolution found = resolve_site(step, &sites[i]);
-        entries[i] = found.winner.list ? found.winner : unseen_method(step, found.via, sites[i].selector, NULL);
+        entries[i] = reached_entry(step, &sites[i]);
     }
     Implementation first = definition_implementation(step->view, entries[0]);
     Implementation second = definition_implementation(step->view, entries[1]);

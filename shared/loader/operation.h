@@ -26,7 +26,8 @@ typedef struct {
 
     /* What is known of the OS. Only a world's first batch decides that, but any batch may come to be the first. */
     bool knows_system;
-    const char *system_table; /* the digest of the table of classes that a store of format 1 keeps; else NULL */
+    const char *system_table;  /* the digest of the table of classes that a store of format 1 keeps; else NULL */
+    const char *system_digest; /* of a real OS's system file; NULL for the built-in system */
 } Batch;
 
 /*

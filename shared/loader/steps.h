@@ -94,10 +94,24 @@ const char *class_name_of_symbol(const char *symbol);
 int bind_classes(Loader *loader, LoadedImage *image);
 
 /* placeholders.c */
-int system_classes_install(Loader *loader, Bytes table);
 /* Finds it or makes it, with its ancestors. `library` may be NULL. */
 Ref placeholder_for(Loader *loader, const char *name, const char *library);
+/*
+ * What a class symbol that no image provides is bound to. `library` is the install name that the bind gives, or NULL.
+ * It is 0 only for a weak import that a complete system shows to be absent.
+ */
+Ref placeholder_for_symbol(Loader *loader, const char *symbol, const char *library, bool weak);
+/* The placeholder of a loaded system class that has this name, and so keeps it from any other class; else 0. */
+Ref placeholder_holding(Loader *loader, const char *name);
+/* An entry that stands for a method of the real class behind a placeholder, so that it can be swizzled. */
+Definition placeholder_method(Loader *loader, Receiver placeholder, const char *selector, const char *types);
 bool placeholder_is_root(const char *name);
+
+/* system_libraries.c */
+/* Gives the world the system that its first batch asks for, unless that is another platform's or architecture's. */
+int choose_system(Loader *loader, const Batch *batch, const PackImage *leader);
+/* Records which of the system's libraries a batch loads. Its linked images come in read order. */
+void load_system_libraries(Loader *loader, const ImageList *images);
 
 /* map_images.c and load_images.c: a batch's linked images, in read order and in initializer order. */
 int map_images(Loader *loader, const ImageList *images);

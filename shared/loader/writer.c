@@ -31,12 +31,18 @@ static void populate(Writer *writer, const Mapping *mapping, size_t end)
     writer->populated = (Ref)end;
 }
 
+void writer_update_system(Writer *writer)
+{
+    writer->view.system = commit_system(writer->view.base, &writer->draft, writer->mapped_system);
+}
+
 /* Takes over the caller's reference. */
 static void move_to(Writer *writer, Segment *segment)
 {
     segment_unref(writer->segment);
     writer->segment = segment;
     writer->view.base = segment->mapping.base;
+    writer_update_system(writer);
     writer->room = segment->mapping.size;
 }
 
@@ -121,6 +127,7 @@ void writer_undo(Writer *writer)
         writer->used = undo->used;
     }
     writer->draft = undo->draft;
+    writer_update_system(writer);
     writer->sealed = undo->sealed;
     writer_keep(writer);
 }

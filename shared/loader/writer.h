@@ -37,8 +37,9 @@ typedef struct {
 
 typedef struct Writer {
     Segment *segment;
-    Snapshot view; /* of everything written so far, through `draft` */
-    Commit draft;  /* the next Commit */
+    Snapshot view;        /* of everything written so far, through `draft` */
+    Commit draft;         /* the next Commit */
+    System mapped_system; /* the host's, if the draft has a system_digest */
     Ref used;
     Ref populated; /* the pages below this have been asked for */
     Ref sealed;    /* the end of the last Commit: what lies below may be visible. 0 before the first */
@@ -70,6 +71,8 @@ bool writer_run(Writer *writer, int (*work)(void *context), void *context, int *
 int writer_reserve(Writer *writer, size_t bytes, Error *error);
 void writer_seal(Writer *writer, uint64_t generation);
 void writer_publish(Writer *writer);
+/* Gives the view the system that the draft now names. */
+void writer_update_system(Writer *writer);
 /* The world as of the last writer_seal(), published or not. */
 Snapshot writer_snapshot(const Writer *writer);
 

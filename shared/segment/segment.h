@@ -51,7 +51,7 @@ typedef struct {
 
     Table placeholder_names; /* of Name, to Class */
     Table protocols;         /* of Name, to Protocol */
-    Table selectors;         /* of text; a selector is its Ref */
+    Table selectors;         /* of text; a selector is its Ref, which is even */
     Table strings;           /* of text */
     Table overrides;         /* of Bucket (Side, selector), to Override */
     Table changes;           /* of Bucket (MethodList, index), to Change */
@@ -59,7 +59,12 @@ typedef struct {
 
     Chain images, loads, futures, faults;
     Chain placeholders, ignored; /* of Class */
-    Array system_classes;        /* of SystemClass, sorted by name */
+
+    /* A world has at most one of these three for its system (shared/system/system.h). */
+    uint32_t builtin;   /* a Builtin */
+    Ref system_digest;  /* text: of a system file that each reader maps for itself */
+    Array system_file;  /* of bytes: made from the table of classes that a store of format 1 keeps */
+    Array system_loads; /* of SystemLoad, by the library's number */
 
     Ref arch, platform, base; /* text; 0 until the first batch */
     Ref initialize;           /* the selector */
@@ -90,9 +95,10 @@ enum {
 typedef struct {
     Ref next;    /* the Side to search after this one */
     Ref methods; /* its own MethodList */
-    uint32_t flags;
-    Link overridden; /* stamp: it has entries in Commit.overrides */
-    Word filter[2];  /* Bloom filter of its selectors, those of categories included */
+    uint32_t flags : 8;
+    uint32_t seal : 24; /* tells a real Class from other bytes, for a handle that a program made up: class_seal() */
+    Link overridden;    /* stamp: it has entries in Commit.overrides */
+    Word filter[2];     /* Bloom filter of its selectors, those of categories included */
 } Side;
 
 enum {
@@ -122,7 +128,11 @@ typedef struct {
     Link bodies;            /* chain of Body: categories and run-time additions */
     Link duplicates;        /* chain of Node, to the classes that lost the name to this one */
     Link named, realized;   /* stamps */
-    uint64_t address, metaclass_address;
+    uint64_t address;
+    union {
+        uint64_t metaclass_address;
+        uint32_t system_class; /* of a placeholder: the SystemClassId that it stands for, or 0 */
+    };
 } Class;
 
 typedef enum {
@@ -282,20 +292,22 @@ typedef struct {
     Ref next, image, subject, message;
 } Fault;
 
+/* Where one of the system's libraries comes in the read order. It is zeroed if the library is not loaded. */
 typedef struct {
-    alignas(8) Ref name;
-    uint16_t superclass; /* 1 + an index, or 0 for a root */
-    uint16_t framework;  /* the distance from the end of the array to its text */
-} SystemClass;
+    uint32_t read_position; /* among the system's libraries, from 1 */
+    uint32_t batch;
+    uint32_t images_before; /* the batch's images with a lower load_position than this precede it in the load list */
+    Ref stamp;              /* changes that were made before it was loaded lie below this offset */
+} SystemLoad;
 
-_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 208 && sizeof(Image) == 144, "shared sizes");
+_Static_assert(sizeof(SegmentHeader) == 40 && sizeof(Commit) == 224 && sizeof(Image) == 144, "shared sizes");
 _Static_assert(sizeof(Side) == 32 && sizeof(Class) == 128 && offsetof(Class, sides) == 0, "shared sizes");
 _Static_assert(sizeof(Body) == 76 && sizeof(MethodList) == 24 && sizeof(Method) == 16, "shared sizes");
 _Static_assert(sizeof(Node) == 8 && sizeof(Name) == 4 && sizeof(Bucket) == 12, "shared sizes");
 _Static_assert(sizeof(Property) == 8 && sizeof(Ivar) == 16 && sizeof(Protocol) == 12, "shared sizes");
 _Static_assert(sizeof(Override) == 12 && sizeof(Change) == 24 && sizeof(Library) == 12, "shared sizes");
 _Static_assert(sizeof(Member) == 8 && sizeof(Load) == 40 && sizeof(Future) == 12, "shared sizes");
-_Static_assert(sizeof(Fault) == 16 && sizeof(Fact) == 12 && sizeof(SystemClass) == 8, "shared sizes");
+_Static_assert(sizeof(Fault) == 16 && sizeof(Fact) == 12 && sizeof(SystemLoad) == 16, "shared sizes");
 
 static inline size_t list_methods_offset(uint32_t count)
 {
