@@ -1,6 +1,6 @@
 /*
- * The scanner's seccomp filter. It may read files, map memory, run the thread that it has, and write to stdout and stderr. Any other call fails,
- * and does not kill, since libc tries many that it can do without.
+ * The scanner's seccomp filter. It may read files, map memory, run the thread that it has, and write to stdout and
+ * stderr. Any other call fails, and does not kill, since libc tries many that it can do without.
  */
 #include "filter.h"
 
@@ -15,17 +15,41 @@
 static bool allow_freely(scmp_filter_ctx filter)
 {
     static const int ALLOWED[] = {
-        SCMP_SYS(read),           SCMP_SYS(pread64),      SCMP_SYS(lseek),
-        SCMP_SYS(close),          SCMP_SYS(fstat),        SCMP_SYS(newfstatat),
-        SCMP_SYS(stat),           SCMP_SYS(lstat),        SCMP_SYS(statx),
-        SCMP_SYS(readlink),       SCMP_SYS(readlinkat),   SCMP_SYS(getcwd),
-        SCMP_SYS(getdents64),     SCMP_SYS(faccessat),    SCMP_SYS(faccessat2),
-        SCMP_SYS(mmap),           SCMP_SYS(mremap),       SCMP_SYS(munmap),
-        SCMP_SYS(mprotect),       SCMP_SYS(madvise),      SCMP_SYS(brk),
-        SCMP_SYS(futex),          SCMP_SYS(sysinfo),      SCMP_SYS(getrandom),
-        SCMP_SYS(rt_sigprocmask), SCMP_SYS(rt_sigreturn), SCMP_SYS(sigaltstack),
-        SCMP_SYS(getpid),         SCMP_SYS(gettid),       SCMP_SYS(restart_syscall),
-        SCMP_SYS(exit_group),     SCMP_SYS(poll),         SCMP_SYS(ppoll), SCMP_SYS(set_robust_list), SCMP_SYS(rseq),
+        SCMP_SYS(read),
+        SCMP_SYS(pread64),
+        SCMP_SYS(lseek),
+        SCMP_SYS(close),
+        SCMP_SYS(fstat),
+        SCMP_SYS(newfstatat),
+        SCMP_SYS(stat),
+        SCMP_SYS(lstat),
+        SCMP_SYS(statx),
+        SCMP_SYS(readlink),
+        SCMP_SYS(readlinkat),
+        SCMP_SYS(getcwd),
+        SCMP_SYS(getdents64),
+        SCMP_SYS(faccessat),
+        SCMP_SYS(faccessat2),
+        SCMP_SYS(mmap),
+        SCMP_SYS(mremap),
+        SCMP_SYS(munmap),
+        SCMP_SYS(mprotect),
+        SCMP_SYS(madvise),
+        SCMP_SYS(brk),
+        SCMP_SYS(futex),
+        SCMP_SYS(sysinfo),
+        SCMP_SYS(getrandom),
+        SCMP_SYS(rt_sigprocmask),
+        SCMP_SYS(rt_sigreturn),
+        SCMP_SYS(sigaltstack),
+        SCMP_SYS(getpid),
+        SCMP_SYS(gettid),
+        SCMP_SYS(restart_syscall),
+        SCMP_SYS(exit_group),
+        SCMP_SYS(poll),
+        SCMP_SYS(ppoll),
+        SCMP_SYS(set_robust_list),
+        SCMP_SYS(rseq),
     };
     for (size_t i = 0; i < COUNT_OF(ALLOWED); i++)
         if (seccomp_rule_add(filter, SCMP_ACT_ALLOW, ALLOWED[i], 0) != 0)
@@ -59,7 +83,8 @@ bool filter_system_calls(void)
     if (!filter)
         return false;
     bool covers_every_thread = seccomp_attr_set(filter, SCMP_FLTATR_CTL_TSYNC, 1) == 0;
-    bool loaded = covers_every_thread && allow_freely(filter) && allow_with_conditions(filter) && seccomp_load(filter) == 0;
+    bool loaded =
+        covers_every_thread && allow_freely(filter) && allow_with_conditions(filter) && seccomp_load(filter) == 0;
     seccomp_release(filter);
     return loaded;
 }

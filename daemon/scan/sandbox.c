@@ -2,9 +2,9 @@
 #include "sandbox.h"
 
 #include "bounds.h"
+#include "errand.h"
 #include "files.h"
 #include "filter.h"
-#include "errand.h"
 
 #include <signal.h>
 #include <sys/resource.h>

@@ -32,7 +32,8 @@ static _Noreturn void *run_errands(void *unused)
     }
 }
 
-/* A signal from outside is for the first thread, whose mask says when it is welcome. The thread's own faults are not. */
+/* A signal from outside is for the first thread, whose mask says when it is welcome. The thread's own faults are not.
+ */
 static sigset_t signals_from_outside(void)
 {
     static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGABRT};

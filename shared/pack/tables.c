@@ -10,9 +10,6 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "records are stored as
 /* Every VEC has this layout, whatever its items are. */
 typedef VEC(void) Records;
 
-/* For each string, whether it is too long to be a name. */
-typedef VEC(bool) LongStrings;
-
 PackString pack_strings_add(Arena *arena, PackStrings *strings, const char *text)
 {
     assert(*text);
@@ -81,19 +78,40 @@ Value pack_tables_encode(Arena *arena, const PackLayout *layout, const void *hol
                    {"tables", value_map(tables.items, tables.count)});
 }
 
-static bool split_strings(Arena *arena, Bytes joined, PackStrings *strings, LongStrings *too_long)
+/* A plain count is one pass that the compiler vectorizes, and spares the list of strings all its growing. */
+static uint32_t count_strings(Bytes joined)
+{
+    const char *text = joined.data;
+    uint32_t count = 0;
+    size_t at = 0;
+    enum { BLOCK = 128 }; /* short enough for a byte to hold its count */
+    for (; joined.size - at >= BLOCK; at += BLOCK) {
+        uint8_t in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block += text[at + i] == '\0';
+        count += in_block;
+    }
+    for (; at < joined.size; at++)
+        count += text[at] == '\0';
+    return count;
+}
+
+/* `longest` is set to the length of the longest. */
+static bool split_strings(Arena *arena, Bytes joined, PackStrings *strings, size_t *longest)
 {
     const char *text = joined.data;
     if (joined.size && text[joined.size - 1])
         return false;
+    VEC_RESERVE(arena, strings, 1 + count_strings(joined));
     VEC_PUSH(arena, strings, "");
-    VEC_PUSH(arena, too_long, false);
+    *longest = 0;
     for (size_t at = 0; at < joined.size;) {
         size_t length = strlen(text + at);
         if (!length)
             return false;
         VEC_PUSH(arena, strings, text + at);
-        VEC_PUSH(arena, too_long, length > LIMIT_NAME_BYTES);
+        if (length > *longest)
+            *longest = length;
         at += length + 1;
     }
     return true;
@@ -133,23 +151,71 @@ static bool read_table(Arena *arena, const PackTable *table, Value stored, void 
     return true;
 }
 
-static int check_table(const PackLayout *layout, const PackTable *table, const LongStrings *too_long, PackCheck *check,
-                       Error *error)
+/* One word of each record of a table. */
+typedef struct {
+    const PackTable *table;
+    const uint32_t *first;
+    size_t stride;
+    uint32_t count;
+} Column;
+
+static int out_of_bounds(const Column *column, uint32_t record, Error *error)
 {
-    Records records = records_of(check->holder, table);
-    const uint32_t *word = records.items;
-    for (uint32_t i = 0; i < records.count; i++) {
-        for (const char *letter = table->words; *letter; letter++, word++) {
-            if (*letter == '.')
-                continue;
-            bool is_string = *letter == 's' || *letter == 'n';
-            bool in_bounds = is_string ? *word < too_long->count : layout->check(check, *letter, word);
-            if (!in_bounds)
-                return error_set(error, ERROR_INPUT, "record %u of its %s is out of bounds", i, table->name);
-            if (*letter == 'n' && too_long->items[*word])
-                return error_set(error, ERROR_LIMIT, "a name in its %s is over the limit of %d bytes", table->name,
-                                 (int)LIMIT_NAME_BYTES);
-        }
+    return error_set(error, ERROR_INPUT, "record %u of its %s is out of bounds", record, column->table->name);
+}
+
+static int check_strings(const Column *column, const PackStrings *strings, Error *error)
+{
+    for (uint32_t i = 0; i < column->count; i++)
+        if (column->first[i * column->stride] >= strings->count)
+            return out_of_bounds(column, i, error);
+    return 0;
+}
+
+static int check_name_lengths(const Column *column, const PackStrings *strings, Error *error)
+{
+    for (uint32_t i = 0; i < column->count; i++) {
+        const char *name = strings->items[column->first[i * column->stride]];
+        if (strnlen(name, LIMIT_NAME_BYTES + 1) > LIMIT_NAME_BYTES)
+            return error_set(error, ERROR_LIMIT, "a name in its %s is over the limit of %d bytes", column->table->name,
+                             (int)LIMIT_NAME_BYTES);
+    }
+    return 0;
+}
+
+typedef struct {
+    const PackLayout *layout;
+    PackCheck check;
+    const PackStrings *strings;
+    bool has_long_strings; /* too long for a name. Nearly no pack has one, and then no name needs measuring */
+} Checker;
+
+static int check_column(Checker *checker, const Column *column, char letter, Error *error)
+{
+    if (letter == '.')
+        return 0;
+    if (letter == 's' || letter == 'n') {
+        int r = check_strings(column, checker->strings, error);
+        if (r == 0 && letter == 'n' && checker->has_long_strings)
+            r = check_name_lengths(column, checker->strings, error);
+        return r;
+    }
+    for (uint32_t i = 0; i < column->count; i++)
+        if (!checker->layout->check(&checker->check, letter, column->first + i * column->stride))
+            return out_of_bounds(column, i, error);
+    return 0;
+}
+
+/* Column by column, so that the inner loops have no choice to make. */
+static int check_table(Checker *checker, const PackTable *table, Error *error)
+{
+    Records records = records_of(checker->check.holder, table);
+    size_t stride = strlen(table->words);
+    for (size_t word = 0; records.count && word < stride; word++) {
+        Column column = {table, (const uint32_t *)records.items + word, stride, records.count};
+        int r = check_column(checker, &column, table->words[word], error);
+        if (r < 0)
+            return r;
     }
     return 0;
 }
@@ -157,8 +223,8 @@ static int check_table(const PackLayout *layout, const PackTable *table, const L
 int pack_tables_decode(Arena *arena, const PackLayout *layout, Value map, void *holder, Error *error)
 {
     PackStrings *strings = (void *)((char *)holder + layout->strings_offset);
-    LongStrings too_long = {0};
-    if (!split_strings(arena, value_as_bytes(value_get(map, "strings")), strings, &too_long))
+    size_t longest;
+    if (!split_strings(arena, value_as_bytes(value_get(map, "strings")), strings, &longest))
         return error_set(error, ERROR_INPUT, "its strings are damaged");
 
     Value stored_tables = value_get(map, "tables");
@@ -166,9 +232,9 @@ int pack_tables_decode(Arena *arena, const PackLayout *layout, Value map, void *
         if (!read_table(arena, table, value_get(stored_tables, table->name), holder))
             return error_set(error, ERROR_INPUT, "its table of %s is damaged", table->name);
 
-    PackCheck check = {holder};
+    Checker checker = {layout, {holder}, strings, longest > LIMIT_NAME_BYTES};
     for (const PackTable *table = layout->tables; table->name; table++) {
-        int r = check_table(layout, table, &too_long, &check, error);
+        int r = check_table(&checker, table, error);
         if (r < 0)
             return r;
     }
