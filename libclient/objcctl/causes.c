@@ -73,16 +73,20 @@ static void describe_cause(Arena *arena, Cause *cause)
 
 CauseList causes_of(Arena *arena, const ValueList *findings)
 {
-    CauseList causes = {0};
-    Map numbers = {0}; /* from a key to 1 + the index of its cause */
+    Map by_key = {0};
+    VEC(ValueList *) groups = {0};
     VEC_EACH (finding, findings) {
-        MapValue *number = map_at(arena, &numbers, cause_key(arena, *finding));
-        if (!number->number) {
-            VEC_PUSH(arena, &causes, {0});
-            number->number = causes.count;
+        MapValue *known = map_at(arena, &by_key, cause_key(arena, *finding));
+        if (!known->pointer) {
+            known->pointer = ARENA_NEW(arena, ValueList);
+            VEC_PUSH(arena, &groups, known->pointer);
         }
-        VEC_PUSH(arena, &causes.items[number->number - 1].findings, *finding);
+        ValueList *group = known->pointer;
+        VEC_PUSH(arena, group, *finding);
     }
+    CauseList causes = {0};
+    VEC_EACH (group, &groups)
+        VEC_PUSH(arena, &causes, {.findings = **group});
     VEC_EACH (cause, &causes)
         describe_cause(arena, cause);
     return causes;

@@ -87,17 +87,9 @@ static int run_check(Context *context)
     r = report_format_choose(context, &format);
     if (r < 0)
         return r;
-    Policy policy;
-    r = policy_read(context, &policy);
-    if (r < 0)
-        return r;
 
-    Bytes pack;
-    r = findings_scan(context, value_get(context->arguments, "paths"), &pack);
-    if (r < 0)
-        return r;
     Verdict verdict;
-    r = findings_gather(context, pack, &policy, &verdict);
+    r = findings_gather(context, &verdict);
     if (r < 0)
         return r;
     const ValueList *findings = &verdict.app.findings;
@@ -113,7 +105,7 @@ static int run_check(Context *context)
         return EXIT_CLEAN;
     }
     VEC_EACH (finding, findings)
-        if (policy_fails(&policy, *finding))
+        if (policy_fails(&verdict.policy, *finding))
             return EXIT_FINDINGS;
     return EXIT_CLEAN;
 }

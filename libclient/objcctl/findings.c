@@ -9,12 +9,20 @@ int findings_scan(Context *context, Value paths, Bytes *pack)
     return context_scan(context, paths, MAP_OF({"every_process", value_bool(true)}), pack);
 }
 
-int findings_gather(Context *context, Bytes pack, const Policy *policy, Verdict *verdict)
+int findings_gather(Context *context, Verdict *verdict)
 {
     *verdict = (Verdict){0};
-    int r = context_check(context, pack, &verdict->app);
+    Policy *policy = &verdict->policy;
+    int r = policy_read(context, policy);
     if (r < 0)
         return r;
+    r = findings_scan(context, value_get(context->arguments, "paths"), &verdict->pack);
+    if (r < 0)
+        return r;
+    r = context_check(context, verdict->pack, &verdict->app);
+    if (r < 0)
+        return r;
+
     ValueList kept = {0};
     VEC_EACH (finding, &verdict->app.findings)
         if (!policy_ignores(policy, value_get_text(*finding, "rule")))

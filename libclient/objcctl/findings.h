@@ -41,14 +41,16 @@ int baseline_write(Context *context, const char *path, const ValueList *findings
 
 /* What is left to report of an app. */
 typedef struct {
+    Policy policy;
+    Bytes pack; /* of the inputs */
     AppReport app;
     BaselineResult baseline;
 } Verdict;
 
 /* Scans every process of the inputs, as a check needs them. */
 int findings_scan(Context *context, Value paths, Bytes *pack);
-/* Checks such a pack, and leaves out the findings that are ignored or that --baseline accepts. */
-int findings_gather(Context *context, Bytes pack, const Policy *policy, Verdict *verdict);
+/* Checks the command line's paths, and leaves out the findings that are ignored or that --baseline accepts. */
+int findings_gather(Context *context, Verdict *verdict);
 /* "1 error, 2 warnings and 0 notes in 3 images of 1 process". */
 const char *verdict_totals(Arena *arena, const Verdict *verdict);
 

@@ -9,10 +9,12 @@ import signal
 import sqlite3
 import sys
 
+import msgpack
 import pytest
 from harness import BIN, ROOT, is_sanitized
 from harness.objc import cls
 from harness.packages import build_example, program
+from service import digest
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +102,23 @@ def test_a_bad_input_is_reported_and_the_rest_go_on(export, tmp_path):
     assert query(tmp_path / "db", "SELECT DISTINCT input FROM images") == [("Shop.app",), ("Atlas.app",)]
     export(*inputs, "--jsonl", tmp_path, status=2)
     assert len((tmp_path / "inputs.jsonl").read_text().splitlines()) == 4
+
+
+def test_an_input_that_fails_half_way_leaves_no_rows(sandbox, export, apps, tmp_path):
+    """Only the check reads an image's imports, and it comes after the other tables."""
+    sandbox.run("objcctl", "pack", apps / "Shop.app", "-o", tmp_path / "pack")
+    pack = msgpack.unpackb((tmp_path / "pack").read_bytes())
+    image = msgpack.unpackb(pack["images"][0]["data"])
+    image["fact_data"]["imports"] = b"damaged"
+    pack["images"][0] = {"digest": digest(msgpack.packb(image)), "data": msgpack.packb(image)}
+    (tmp_path / "pack").write_bytes(msgpack.packb(pack))
+
+    assert "is damaged" in export("Atlas.app", tmp_path / "pack", "--sqlite", tmp_path / "db", status=2).err
+    assert query(tmp_path / "db", "SELECT DISTINCT input FROM classes") == [("Atlas.app",)]
+    export(tmp_path / "pack", "Atlas.app", "--jsonl", tmp_path, status=2)
+    assert {json.loads(line)["input"] for line in (tmp_path / "classes.jsonl").read_text().splitlines()} == {
+        "Atlas.app"
+    }
 
 
 def test_a_pack_without_references_says_so(export, tmp_path):

@@ -307,13 +307,16 @@ int export_input(void *state)
     int r = findings_scan(context, value_list((ValueList){&path, 1}), &pack);
     if (r < 0)
         return r;
+    r = export_processes(exporter, pack);
+    if (r < 0)
+        return r;
     AppReport report;
     r = context_check(context, pack, &report);
     if (r < 0)
         return r;
     VEC_EACH (finding, &report.findings)
         add_row(exporter, TABLE_FINDINGS, NULL, *finding);
-    return export_processes(exporter, pack);
+    return 0;
 }
 
 void export_failure(Exporter *exporter, const char *reason)

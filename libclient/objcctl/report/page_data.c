@@ -139,7 +139,7 @@ static int swizzles_data(Context *context, const Snapshot *world, Value *data)
 static int unused_data(Context *context, const PageSources *sources, Value *data)
 {
     ValueList rows = {0};
-    int r = unused_collect(context, sources->pack, sources->world, &rows);
+    int r = unused_collect(context, sources->verdict->pack, sources->world, &rows);
     return rows_or_reason(context, r, rows, data);
 }
 

@@ -5,10 +5,9 @@
 
 typedef struct {
     const char *title;
-    Bytes pack;
-    const Snapshot *world; /* its first process */
     const Verdict *verdict;
-    const Snapshot *old; /* the build to compare with, or NULL */
+    const Snapshot *world; /* the first process of its pack */
+    const Snapshot *old;   /* the build to compare with, or NULL */
     const char *old_title;
 } PageSources;
 

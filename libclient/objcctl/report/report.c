@@ -59,29 +59,18 @@ static int run_report(Context *context)
     int r = check_replaceable(context, path);
     if (r < 0)
         return r;
-    Policy policy;
-    r = policy_read(context, &policy);
-    if (r < 0)
-        return r;
-
-    Value paths = value_get(context->arguments, "paths");
-    Bytes pack;
-    r = findings_scan(context, paths, &pack);
-    if (r < 0)
-        return r;
     Verdict verdict;
-    r = findings_gather(context, pack, &policy, &verdict);
+    r = findings_gather(context, &verdict);
     if (r < 0)
         return r;
     Snapshot world;
     Value loaded;
-    r = context_load_pack(context, pack, MAP_OF({"keep_going", value_bool(true)}), &world, &loaded);
+    r = context_load_pack(context, verdict.pack, MAP_OF({"keep_going", value_bool(true)}), &world, &loaded);
     if (r < 0)
         return r;
 
     PageSources sources = {
-        .title = inputs_title(context->arena, paths),
-        .pack = pack,
+        .title = inputs_title(context->arena, value_get(context->arguments, "paths")),
         .world = &world,
         .verdict = &verdict,
         .old_title = value_get_text(context->arguments, "against"),

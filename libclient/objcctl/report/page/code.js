@@ -67,7 +67,8 @@ function unusedTotals(rows) {
 export function unusedSection() {
     const unused = data.unused;
     if (typeof unused === "string") return section("Unused", null, nothing(`Not known: ${unused}.`));
-    if (!unused.length) return section("Unused", null, nothing("Every class and method appears to be used."));
+    if (!unused.length)
+        return section("Unused", null, nothing("Nothing appears to be unused. Swift's classes are not judged."));
     const images = [...groupBy(unused, (row) => row.library)].sort(([, a], [, b]) => totalSize(b) - totalSize(a));
     /** @param {[string, Unused[]]} entry */
     const imageCard = ([image, rows]) => {
@@ -76,6 +77,6 @@ export function unusedSection() {
     };
     const lead =
         `Nothing appears to use ${unusedTotals(unused)} in all. ` +
-        "Swift's direct calls and names that are made at run time cannot be seen, so check before you delete.";
+        "Check before you delete, since names that are made at run time cannot be seen. Swift's classes are not judged.";
     return section("Unused", lead, longList("ul.cards", images, imageCard, 10));
 }
