@@ -2,14 +2,15 @@
  * objcd-scan: the one program that parses binaries and archives, which it does in a sandbox.
  *
  * It writes one image pack, or with --system one system file, to stdout and exits 0. Or it writes one message to stderr
- * and exits 2. A system has no room for warnings, so those go to stderr, a line each. So does its progress, in lines
- * that start with a carriage return.
+ * and exits 2, or as --exact-status says. A system has no room for warnings, so those go to stderr, a line each. So
+ * does its progress, in lines that start with a carriage return.
  */
 #include "bounds.h"
 #include "os.h"
 #include "sandbox.h"
 #include "scan.h"
 #include "scan_status.h"
+#include "system/scan_system.h"
 #include "wire.h"
 
 #include <getopt.h>
@@ -18,6 +19,7 @@
 
 static const char USAGE[] =
     "usage: objcd-scan [OPTION]... PATH... > PACK\n"
+    "       objcd-scan --system [--arch A] [--progress] PATH > SYSTEM\n"
     "Reads Mach-O files, bundles, folders and archives, and writes an image pack. objcctl and objcd run it for you.\n"
     "\n"
     "  --arch A         the architecture to read; by default arm64, arm64e, x86_64 or the only one\n"
@@ -31,6 +33,8 @@ static const char USAGE[] =
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
     "  --dsym PATH      also record the symbols of the dSYMs under PATH\n"
     "  --stdin NAME     read the one input from stdin, and call it NAME\n"
+    "  --system         read a dyld shared cache or a root folder, and write a system\n"
+    "  --progress       with --system, count the libraries on stderr\n"
     "  --exact-status   on an error, exit with 16 plus its code in place of 2\n"
     "  --parent PID     end when the parent process, PID, does\n";
 
@@ -43,6 +47,7 @@ static const struct option OPTIONS[] = {
     {"no-names", no_argument, NULL, 'N'},       {"link-map", required_argument, NULL, 'm'},
     {"search", required_argument, NULL, 's'},   {"dsym", required_argument, NULL, 'd'},
     {"stdin", required_argument, NULL, 'i'},    {"exact-status", no_argument, NULL, 'x'},
+    {"system", no_argument, NULL, 'S'},         {"progress", no_argument, NULL, 'G'},
     {"parent", required_argument, NULL, 'P'},   {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, 'v'},        {0},
 };
@@ -252,6 +257,30 @@ static int write_pack(Run *run)
     return finish_output(&run->error);
 }
 
+static void print_progress(uint32_t done, uint32_t total)
+{
+    if (done < total)
+        fprintf(stderr, "\rlibrary %u of %u\n", done + 1, total);
+    else
+        fprintf(stderr, "\rindexing\n");
+}
+
+static int write_system(Run *run)
+{
+    SystemScan scan = {run->options.inputs.items[0], run->options.arch, run->shows_progress ? print_progress : NULL};
+    if (!run->filtered)
+        VEC_PUSH(&run->arena, &scan.warnings, NO_FILTER);
+    Bytes system;
+    int r = scan_system(&run->arena, &scan, &system, &run->error);
+    if (r < 0)
+        return r;
+
+    VEC_EACH (warning, &scan.warnings)
+        fprintf(stderr, "%s\n", *warning);
+    write_bytes(NULL, system.data, system.size);
+    return finish_output(&run->error);
+}
+
 static int run_command(void *context)
 {
     Run *run = context;
@@ -274,7 +303,7 @@ static int run_command(void *context)
     r = open_inputs(run);
     if (r < 0)
         return r;
-    return write_pack(run);
+    return run->reads_system ? write_system(run) : write_pack(run);
 }
 
 int main(int count, char **words)
