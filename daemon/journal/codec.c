@@ -190,5 +190,7 @@ PackTexts operation_blobs(Arena *arena, const Operation *operation)
         VEC_PUSH(arena, &digests, image->digest);
     if (operation->batch.system_table)
         VEC_PUSH(arena, &digests, operation->batch.system_table);
+    if (operation->batch.system_digest)
+        VEC_PUSH(arena, &digests, operation->batch.system_digest);
     return digests;
 }

@@ -158,7 +158,9 @@ static int load_batch(Registration *registration)
     if (r < 0)
         return r;
     bool only_adds = !registration->relaunched && !registration->moved.count && !registration->replaced.count;
-    return only_adds ? write_append(write, planned) : edit_and_replay(registration, planned);
+    /* Readers are passed a system together with a segment, so a world that gains one needs a new segment. */
+    bool gains_system = planned.batch.system_digest && !write->world->system;
+    return only_adds && !gains_system ? write_append(write, planned) : edit_and_replay(registration, planned);
 }
 
 /* One content can lie under several keys, and is stored once. */
@@ -252,6 +254,22 @@ static void report(const Registration *registration)
     write_report(write, "hosts", value_list(hosts));
 }
 
+/* A system that comes with the request is taken into shared memory, and offered to the store under its name there. */
+static int read_options(Write *write, LoadOptions *options)
+{
+    Bytes sent = value_as_bytes(value_get(write->arguments, "system"));
+    if (!sent.data)
+        return load_options_read(write->arguments, options, write->error);
+    int r = shared_system_get(write->arena, sent, &write->system, write->error);
+    if (r < 0)
+        return r;
+    Value shared = MAP_OF({"system", value_bytes(system_bytes(&write->system->system))});
+    r = load_options_read(value_merge(write->arena, write->arguments, shared), options, write->error);
+    options->system_digest = arena_strdup(write->arena, write->system->digest);
+    VEC_PUSH(write->arena, &write->blobs, {options->system_digest, sent});
+    return r;
+}
+
 int request_register(Write *write)
 {
     Registration registration = {write, write->arena};
@@ -263,7 +281,7 @@ int request_register(Write *write)
         .process = value_get_number(write->arguments, "process"),
         .request = &write->load,
     };
-    int r = load_options_read(write->arguments, &arrival->options, write->error);
+    int r = read_options(write, &arrival->options);
     if (r == 0)
         r = arrival_read(arrival, write->error);
     if (r < 0)

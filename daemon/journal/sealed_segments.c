@@ -13,6 +13,7 @@ static void destroy_sealed(Segment *segment)
 {
     mapping_close(&segment->mapping);
     close(segment->fd);
+    shared_system_unref(segment->system);
 }
 
 const SegmentHost SEALED_SEGMENTS = {create_sealed, destroy_sealed, .has_readers = true};

@@ -3,5 +3,6 @@
 
 #include "segment_file.h"
 #include "segment_memory.h"
+#include "systems.h"
 
 extern const SegmentHost SEALED_SEGMENTS;

@@ -17,11 +17,55 @@ static int fetch_blob(void *context, Arena *arena, const char *digest, Bytes *bl
     return write->world->source.read_blob(write->world->source.context, arena, digest, blob, error);
 }
 
+/* Only a replay asks for a system, and then once. */
+static int open_system(void *context, const char *digest, System *system, Error *error)
+{
+    Write *write = context;
+    const World *world = write->world;
+    if (!write->system)
+        write->system = shared_system_ref(world->system);
+    if (!write->system) {
+        Bytes blob;
+        int r = world->source.read_blob(world->source.context, write->arena, digest, &blob, error);
+        if (r == 0)
+            r = shared_system_get(write->arena, blob, &write->system, error);
+        if (r < 0)
+            return r;
+    }
+    if (!text_equal(write->system->digest, digest))
+        return error_set(error, ERROR_STORE, "the world's batches name different systems");
+    *system = write->system->system;
+    return 0;
+}
+
+/* The replayed loader takes over, with its system. */
+static void take_replayed(Write *write)
+{
+    World *world = write->world;
+    bool uses_system = world_system_digest(&write->replayed->writer.view);
+    world_close(world);
+    world->loader = write->replayed;
+    world->system = uses_system ? shared_system_ref(write->system) : NULL;
+    write->replayed = NULL;
+}
+
+static void write_end(Write *write)
+{
+    loader_free(write->replayed);
+    write->replayed = NULL;
+    shared_system_unref(write->system);
+    write->system = NULL;
+}
+
 static void write_start(Write *write, World *world, uint64_t generation, Error *error)
 {
     write->world = world;
     write->error = error;
-    write->load = (LoadRequest){.arena = write->arena, .generation = generation, .fetch = fetch_blob, .context = write};
+    write->load = (LoadRequest){.arena = write->arena,
+                                .generation = generation,
+                                .fetch = fetch_blob,
+                                .open_system = open_system,
+                                .context = write};
 }
 
 static int restore(void *context)
@@ -41,9 +85,8 @@ int world_restore(World *world, Error *error)
     write_start(&write, world, world->generation, error);
     int r = arena_run(&arena, restore, &write, error);
     if (r == 0)
-        world->loader = write.replayed;
-    else
-        loader_free(write.replayed);
+        take_replayed(&write);
+    write_end(&write);
     arena_free(&arena);
     return r;
 }
@@ -52,6 +95,8 @@ void world_close(World *world)
 {
     loader_free(world->loader);
     world->loader = NULL;
+    shared_system_unref(world->system);
+    world->system = NULL;
 }
 
 static int prepare(void *context)
@@ -85,12 +130,11 @@ void world_accept(Write *write)
     }
     if (write->replayed) {
         assert(!world->loader->undo);
-        loader_free(world->loader);
-        world->loader = write->replayed;
-        write->replayed = NULL;
+        take_replayed(write);
     } else {
         loader_keep(world->loader);
     }
+    write_end(write);
     world->generation++;
 }
 
@@ -105,8 +149,7 @@ static bool is_mostly_waste(const Writer *writer)
 
 void world_abandon(Write *write)
 {
-    loader_free(write->replayed);
-    write->replayed = NULL;
+    write_end(write);
     Loader *live = write->world->loader;
     if (live && live->undo)
         loader_undo(live);
@@ -118,6 +161,9 @@ Segment *world_publish(World *world)
 {
     if (!world->loader)
         return NULL;
+    Segment *segment = world->loader->writer.segment;
+    if (world->system && !segment->system)
+        segment->system = shared_system_ref(world->system);
     writer_publish(&world->loader->writer);
-    return world->loader->writer.segment;
+    return segment;
 }

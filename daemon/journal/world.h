@@ -36,7 +36,8 @@ typedef struct {
 typedef struct World {
     WorldSource source;
     uint64_t generation;
-    Loader *loader; /* NULL until it is restored, or once it has been let go */
+    Loader *loader;       /* NULL until it is restored, or once it has been let go */
+    SharedSystem *system; /* the real OS that the loader uses, or NULL */
 } World;
 
 typedef struct Write {
@@ -56,7 +57,8 @@ typedef struct Write {
     int (*request)(struct Write *write);
     Error *error;
     LoadRequest load;
-    Loader *replayed; /* takes over if the write is accepted */
+    Loader *replayed;     /* takes over if the write is accepted */
+    SharedSystem *system; /* the real OS that the request brought, or that a replay has opened; or NULL */
 } Write;
 
 /* Replays the stored operations, unless the world has a loader. */

@@ -33,9 +33,8 @@ static const struct {
     {OPTIONS_LINK_MAP, {"link-map", ARGUMENT_PATH, "FILE",
                         "the linker's map of an image, to name the static library that code came from; may be repeated",
                         .flags = ARGUMENT_REPEATS}},
-    {OPTIONS_LOAD, {"base", ARGUMENT_TEXT, "BASE",
-                    "builtin (the default) knows the system's class hierarchy, none does not; a world keeps its first",
-                    .choices = "builtin none"}},
+    {OPTIONS_LOAD, {"base", ARGUMENT_PATH, "BASE",
+                    "the OS: builtin (the default), none, or a shared cache, root folder or saved system"}},
     {OPTIONS_LOAD, {"no-weak-imports", ARGUMENT_FLAG, NULL, "take weakly imported classes that no image has as absent"}},
 };
 /* clang-format on */

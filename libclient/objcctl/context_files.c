@@ -1,6 +1,7 @@
 /* A command's way from files to a world in objcctl's own memory: scan them in a child, and load the pack here. */
 #include "context.h"
 
+#include "base.h"
 #include "progress.h"
 
 /* Those of `register`, and those that only the scanner takes. */
@@ -43,6 +44,8 @@ static int open_pack(Context *context, Bytes encoded, Value options, PackSource 
     Pack *pack = ARENA_NEW(context->arena, Pack);
     *source = (PackSource){pack, .request.arena = context->arena};
     int r = pack_decode(context->arena, encoded, pack, context->error);
+    if (r == 0)
+        r = context_resolve_base(context, encoded, &options);
     return r < 0 ? r : load_options_read(options, &source->options, context->error);
 }
 

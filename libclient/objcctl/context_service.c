@@ -1,6 +1,7 @@
 /* A command's way to objcd: calls, registration, and the shared memory of stored worlds. */
 #include "context.h"
 
+#include "base.h"
 #include "daemon_status.h"
 #include "progress.h"
 
@@ -64,7 +65,9 @@ int context_snapshot(Context *context, const char *world, Snapshot *snapshot)
 int context_register(Context *context, const char *world, Bytes pack, Value changes, Value *result)
 {
     Value options = context_register_options(context, changes);
-    int r = context_connect(context, 0);
+    int r = context_resolve_base(context, pack, &options);
+    if (r == 0)
+        r = context_connect(context, 0);
     if (r < 0)
         return r;
     progress_begin("Loading");

@@ -26,10 +26,21 @@ static int plan_process(Arena *arena, PackSource *source, const Loader *loader, 
     return arrival_plan(&arrival, &members, NULL, &operation->batch, error);
 }
 
+static int open_system(void *context, const char *digest, System *system, Error *error)
+{
+    (void)error;
+    const PackSource *source = context;
+    assert(text_equal(digest, source->options.system_digest));
+    *system = source->options.system;
+    return 0;
+}
+
 static Outcome apply(PackSource *source, Loader *loader, Operation *operations, uint32_t count, Error *error)
 {
     source->request.operations = (OperationList){operations, count};
     source->request.generation = count;
+    source->request.open_system = open_system;
+    source->request.context = source;
     return loader_apply(loader, &source->request, error);
 }
 

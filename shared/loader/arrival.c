@@ -16,6 +16,18 @@ static int read_traces(ValueList names, unsigned *traced, Error *error)
     return 0;
 }
 
+static int read_system(Bytes file, LoadOptions *options, Error *error)
+{
+    if (options->base)
+        return error_set(error, ERROR_INVALID, "give a base or a system, and not both");
+    int r = system_open(&options->system, file, error);
+    if (r < 0)
+        return r;
+    options->base = "system";
+    options->system_digest = system_info(&options->system).digest;
+    return 0;
+}
+
 int load_options_read(Value map, LoadOptions *options, Error *error)
 {
     *options = (LoadOptions){
@@ -28,6 +40,10 @@ int load_options_read(Value map, LoadOptions *options, Error *error)
     const char *base = options->base;
     if (base && !text_equal(base, "builtin") && !text_equal(base, "none"))
         return error_set(error, ERROR_INVALID, "the base must be builtin or none, not %s", base);
+    Bytes system = value_as_bytes(value_get(map, "system"));
+    int r = system.data ? read_system(system, options, error) : 0;
+    if (r < 0)
+        return r;
     return read_traces(value_get_list(map, "trace"), &options->traced, error);
 }
 
@@ -49,6 +65,10 @@ static int check_base(const Arrival *arrival, Error *error)
     if (asked && fixed && !text_equal(asked, fixed))
         return error_set(error, ERROR_REFUSED,
                          "this world's first batch fixed its base as %s; use another world for %s", fixed, asked);
+    if (asked && text_equal(fixed, "system") &&
+        !text_equal(arrival->options.system_digest, world_system_digest(world_of(arrival))))
+        return error_set(error, ERROR_REFUSED,
+                         "this world's first batch fixed its base as another system; use another world for this one");
     return 0;
 }
 
@@ -166,6 +186,7 @@ int arrival_plan(const Arrival *arrival, const PlanImageList *members, const Loa
         .no_weak_imports = arrival->options.no_weak_imports,
         .keep_going = arrival->options.keep_going,
         .knows_system = !text_equal(base, "none"),
+        .system_digest = fixed_base(arrival) ? world_system_digest(world_of(arrival)) : arrival->options.system_digest,
     };
     VEC_EACH (each, members) {
         const PlanImage *image = *each;

@@ -9,14 +9,17 @@
 
 typedef struct {
     const char *arch; /* the one that was asked for, or NULL */
-    const char *base; /* "builtin", "none", or NULL for the world's */
-    bool no_deps;     /* nobody looked for the libraries that the inputs link */
+    const char *base; /* "builtin", "none", "system", or NULL for the world's */
+    /* For the base "system": a real OS, and the name by which the host's open_system() knows it. */
+    System system;
+    const char *system_digest;
+    bool no_deps; /* nobody looked for the libraries that the inputs link */
     bool no_weak_imports;
     bool keep_going;
     unsigned traced; /* a bit for each Trace */
 } LoadOptions;
 
-/* Reads them from a map of the options of `register`. */
+/* Reads them from a map of the options of `register`. Its `system` must be aligned, and outlast the world. */
 int load_options_read(Value map, LoadOptions *options, Error *error);
 
 typedef struct {

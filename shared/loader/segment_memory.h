@@ -23,7 +23,10 @@ typedef struct Segment {
     atomic_uint references;
     const SegmentHost *host;
     Mapping mapping;
-    int fd; /* the host's own business: how it passes the memory on */
+
+    /* The host's own business: how it passes the memory on, and the real system that goes with it, if any. */
+    int fd;
+    struct SharedSystem *system;
 } Segment;
 
 /* For a world that only one thread of this process ever sees. */
