@@ -3,6 +3,7 @@
 
 #include "log.h"
 #include "segment_file.h"
+#include "systems.h"
 
 #include <errno.h>
 #include <linux/sockios.h>
@@ -13,7 +14,7 @@
 
 /* A larger result is queued as it is, and not copied behind the start of its reply. */
 enum { COPIED_BYTES = 8 * 1024 };
-enum { MOST_DESCRIPTORS = 2 };
+enum { MOST_DESCRIPTORS = 3 }; /* the segment, the lifeline, and a real system if the world has one */
 
 void output_open(Output *output, int socket, pid_t peer, User *user, int lifeline_fd)
 {
@@ -130,8 +131,9 @@ static ssize_t send_with_descriptors(int socket, Bytes bytes, const int *fds, si
 /* Each client gets file descriptions of its own, so that none can move another's offset or change its flags. */
 static ssize_t send_with_segment(Output *output, Outgoing *outgoing)
 {
-    const int originals[MOST_DESCRIPTORS] = {outgoing->segment->fd, output->lifeline_fd};
-    size_t count = COUNT_OF(originals);
+    const SharedSystem *system = outgoing->segment->system;
+    const int originals[MOST_DESCRIPTORS] = {outgoing->segment->fd, output->lifeline_fd, system ? system->fd : -1};
+    size_t count = system ? MOST_DESCRIPTORS : MOST_DESCRIPTORS - 1;
     int fds[MOST_DESCRIPTORS];
     size_t opened = 0;
     for (; opened < count; opened++) {

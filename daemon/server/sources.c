@@ -1,6 +1,8 @@
 /* Tells the three forms of a source apart, and turns the two that name files into a scan. */
 #include "sources.h"
 
+#include "base_path.h"
+
 #include <unistd.h>
 
 /* The options whose values are paths. */
@@ -38,10 +40,24 @@ static bool is_named_content(Value source)
     return source.count == 2 && value_as_bytes(value_get(source, "data")).data && name && *name;
 }
 
+static int check_base(const Request *request)
+{
+    const char *path = base_path_in(request->arguments);
+    if (path && path[0] != '/')
+        return error_set(request->error, ERROR_INVALID, "the base must be builtin or none, or an absolute path, not %s",
+                         path);
+    if (path && request->connection->user->uid != geteuid())
+        return error_set(request->error, ERROR_DENIED,
+                         "objcd opens the path of a base only for its own user; use objcctl or libobjcd, or send "
+                         "register a saved system as the option system");
+    return 0;
+}
+
 int source_check(const Request *request)
 {
-    if (source_pack(request->arguments).data)
-        return 0;
+    int r = check_base(request);
+    if (r < 0 || source_pack(request->arguments).data)
+        return r;
     Value source = value_get(request->arguments, "source");
     if (!is_list_of_paths(source) && !is_named_content(source))
         return error_set(request->error, ERROR_INVALID,
@@ -51,7 +67,7 @@ int source_check(const Request *request)
     if (request->connection->user->uid != geteuid())
         return error_set(request->error, ERROR_DENIED,
                          "objcd scans files only for its own user; send a pack, which objcctl and objcd-scan make");
-    int r = check_paths(request, source, "paths");
+    r = check_paths(request, source, "paths");
     for (size_t i = 0; r == 0 && i < COUNT_OF(PATH_OPTIONS); i++)
         r = check_paths(request, request->arguments, PATH_OPTIONS[i]);
     return r;

@@ -120,7 +120,10 @@ static void retire_segment(Server *server, Hosted *hosted)
         return;
     cursors_close_on(&server->cursors, hosted->segment);
     segment_retire(hosted->segment);
-    pins_watch(&server->pins, hosted->segment->fd, hosted_snapshot(hosted).end, hosted->holdings);
+    /* Whoever maps the segment maps its system too. */
+    const SharedSystem *system = hosted->segment->system;
+    uint64_t bytes = hosted_snapshot(hosted).end + (system ? system->mapping.size : 0);
+    pins_watch(&server->pins, hosted->segment->fd, bytes, hosted->holdings);
     hosted->holdings = NULL;
     segment_unref(hosted->segment);
     hosted->segment = NULL;

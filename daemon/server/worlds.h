@@ -89,5 +89,5 @@ int hosted_refuse_damaged(const Hosted *hosted, Error *error);
 
 static inline Snapshot hosted_snapshot(const Hosted *hosted)
 {
-    return snapshot_take(hosted->segment->mapping.base);
+    return snapshot_take_with(hosted->segment->mapping.base, shared_system_view(hosted->segment->system));
 }

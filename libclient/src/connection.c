@@ -1,6 +1,7 @@
 /* Makes calls over a stream, connects again when objcd has gone, and maps the memory that objcd passes. */
 #include "connection.h"
 
+#include "base_path.h"
 #include "daemon_status.h"
 #include "lifeline.h"
 #include "methods.h"
@@ -165,16 +166,59 @@ int connection_scan(Connection *connection, Arena *arena, const char *world, con
     return scanner_run(arena, &for_world, pack, error);
 }
 
-int connection_register_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options,
-                             Value *result, Error *error)
+static int send_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options, Value *result,
+                     Error *error)
 {
-    *result = NIL;
     if (pack.size > LIMIT_PACK_BYTES)
         return error_set(error, ERROR_LIMIT, "the pack is over the limit of %" PRIu64 " MiB", LIMIT_PACK_BYTES / MIB);
+    if (pack.size + value_as_bytes(value_get(options, "system")).size > LIMIT_PACK_BYTES)
+        return error_set(error, ERROR_LIMIT,
+                         "the pack and the system are together over the limit of %" PRIu64
+                         " MiB; register a small image first, since only a world's first batch needs the base",
+                         LIMIT_PACK_BYTES / MIB);
     /* The scan has used the options that are paths, and objcd would refuse them if they were relative. */
     Value given = MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL},
                          {"dsym", NIL}, {"link_map", NIL});
     return connection_call(connection, arena, "register", value_merge(arena, options, given), result, error);
+}
+
+typedef struct {
+    Connection *connection;
+    Arena *arena;
+    const char *world;
+    Bytes pack;
+    Value options;
+    Value *result;
+    Error *error;
+    Bytes system;
+} Sending;
+
+static int read_base_and_send(void *context)
+{
+    Sending *it = context;
+    BasePath base = {base_path_in(it->options), .pack = it->pack};
+    int r = base.path ? base_path_read(it->arena, &base, &it->system, it->error) : 0;
+    if (r < 0)
+        return r;
+    Value options = base.path ? base_path_replace(it->arena, it->options, it->system) : it->options;
+    r = send_pack(it->connection, it->arena, it->world, it->pack, options, it->result, it->error);
+    if (r < 0 || !base.warnings.count)
+        return r;
+    ValueList others = value_get_list(*it->result, "warnings");
+    VEC_EACH (warning, &others)
+        VEC_PUSH(it->arena, &base.warnings, *warning);
+    *it->result = value_merge(it->arena, *it->result, MAP_OF({"warnings", value_list(base.warnings)}));
+    return 0;
+}
+
+int connection_register_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options,
+                             Value *result, Error *error)
+{
+    Sending sending = {connection, arena, world, pack, options, result, error};
+    *result = NIL;
+    int r = arena_run(arena, read_base_and_send, &sending, error);
+    scanner_free(&sending.system);
+    return r;
 }
 
 typedef struct {
@@ -221,12 +265,33 @@ int connection_next_event(Connection *connection, Arena *arena, int milliseconds
     return 1;
 }
 
+/* The descriptors that come with the answer to open_segment. The last comes only for a world with a real system. */
+enum { DESCRIPTOR_SEGMENT, DESCRIPTOR_LIFELINE, DESCRIPTOR_SYSTEM };
+
+static int refuse_missing_descriptor(Error *error)
+{
+    return error_set(error, ERROR_SYSTEM, "objcd's shared memory did not arrive; are too many files open?");
+}
+
+static int map_system(View *view, const Stream *stream, Error *error)
+{
+    if (stream->descriptor_count <= DESCRIPTOR_SYSTEM)
+        return refuse_missing_descriptor(error);
+    int r = sealed_memory_map(stream->descriptors[DESCRIPTOR_SYSTEM], 1, &view->system_file, error);
+    return r < 0 ? r : system_open(&view->system, (Bytes){view->system_file.base, view->system_file.size}, error);
+}
+
 static int map_view(View *view, const Stream *stream, Error *error)
 {
-    if (stream->descriptor_count != STREAM_DESCRIPTORS)
-        return error_set(error, ERROR_SYSTEM, "objcd's shared memory did not arrive; are too many files open?");
-    int r = segment_map(stream->descriptors[0], &view->segment, error);
-    return r < 0 ? r : lifeline_map(stream->descriptors[1], &view->lifeline, error);
+    if (stream->descriptor_count <= DESCRIPTOR_LIFELINE)
+        return refuse_missing_descriptor(error);
+    int r = segment_map(stream->descriptors[DESCRIPTOR_SEGMENT], &view->segment, error);
+    if (r == 0)
+        r = lifeline_map(stream->descriptors[DESCRIPTOR_LIFELINE], &view->lifeline, error);
+    if (r < 0)
+        return r;
+    Snapshot world = view_snapshot(view);
+    return world_system_digest(&world) ? map_system(view, stream, error) : 0;
 }
 
 int view_open(View *view, Connection *connection, Arena *arena, const char *world, Error *error)
@@ -246,6 +311,8 @@ void view_close(View *view)
 {
     mapping_close(&view->segment);
     mapping_close(&view->lifeline);
+    mapping_close(&view->system_file);
+    view->system = (System){0};
 }
 
 bool view_is_live(const View *view)

@@ -41,7 +41,7 @@ int connection_request(Connection *connection, Arena *arena, const char *method,
 /* Scans as this user, for the world's architecture. Release the pack with scanner_free(). */
 int connection_scan(Connection *connection, Arena *arena, const char *world, const Scan *scan, Bytes *pack,
                     Error *error);
-/* `options` is a map of those of `register`, or nil. */
+/* `options` is a map of those of `register`, or nil. A base that is a path is read here, as this user. */
 int connection_register_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options,
                              Value *result, Error *error);
 /* Both, with scan->options. */
@@ -59,6 +59,8 @@ int connection_next_event(Connection *connection, Arena *arena, int milliseconds
 typedef struct {
     Mapping segment;
     Mapping lifeline;
+    Mapping system_file; /* of a real OS, if the world has one */
+    System system;
 } View;
 
 int view_open(View *view, Connection *connection, Arena *arena, const char *world, Error *error);
@@ -67,7 +69,7 @@ void view_close(View *view);
 /* Good until the view is closed. */
 static inline Snapshot view_snapshot(const View *view)
 {
-    return snapshot_take(view->segment.base);
+    return snapshot_take_with(view->segment.base, view->system);
 }
 
 /* Whether later writes will still appear in it. */

@@ -4,7 +4,7 @@
 #include "frame.h"
 #include "value.h"
 
-enum { STREAM_DESCRIPTORS = 2 };
+enum { STREAM_DESCRIPTORS = 3 };
 
 typedef struct {
     bool open;
