@@ -37,6 +37,17 @@ const FactKind FACT_REFERENCES = {
     .layout = {offsetof(References, strings), TABLES, is_in_bounds},
 };
 
+const FactKind FACT_BRIEF_REFERENCES = {
+    .name = "brief_references",
+    .contents = "references from code",
+    .remedy = REFERENCES_REMEDY,
+    .size = sizeof(References),
+    .layout = {offsetof(References, strings), TABLES, is_in_bounds},
+};
+
+const char *const SWIZZLING_CALLS[] = {"_method_exchangeImplementations", "_class_replaceMethod",
+                                       "_method_setImplementation"};
+
 CodeFunction *references_function_at(const References *facts, uint64_t address)
 {
     uint32_t low = 0;

@@ -87,6 +87,17 @@ typedef struct {
 
 extern const FactKind FACT_REFERENCES;
 
+/*
+ * The part of that fact which the rules of `check` read, and which takes a fraction of the time to find. It has every
+ * reference to a selector, and the calls that can lead to a swizzle. It lacks classes, the system's other symbols, and
+ * the functions that are left with no reference.
+ */
+extern const FactKind FACT_BRIEF_REFERENCES;
+
+/* The runtime's functions that change a method's implementation. */
+enum { SWIZZLING_CALL_COUNT = 3 };
+extern const char *const SWIZZLING_CALLS[SWIZZLING_CALL_COUNT];
+
 /* The function that holds this address, or NULL. */
 CodeFunction *references_function_at(const References *facts, uint64_t address);
 

@@ -1,6 +1,7 @@
 /* The rule missing-selector: code sends a selector that nothing in the process defines or declares. */
 #include "code/image_code.h"
 #include "code/vocabulary.h"
+#include "code_rules.h"
 #include "finding.h"
 #include "survey.h"
 #include "world_system.h"
@@ -248,7 +249,6 @@ static bool sends_anything(const Inspection *inspection)
     return false;
 }
 
-/* An image that lacks a fact is no reason to fail the other rules. */
 static int find_missing_selectors(const Inspection *inspection)
 {
     Query *query = inspection->query;
@@ -258,18 +258,16 @@ static int find_missing_selectors(const Inspection *inspection)
             "missing-selector reports only what --search finds, since this world knows none of the system's methods");
     VEC_EACH (ref, &inspection->images) {
         const Image *image = AT(Image, inspection->world, *ref);
-        if (image->flags & IMAGE_UNLINKED)
-            continue;
-        int r = check_image(inspection, image);
-        if (r == -ERROR_REFUSED) {
-            query_warn(query,
-                       arena_printf(query->arena, "missing-selector was not checked: %s", query->error->message));
-            *query->error = (Error){0};
-        } else if (r < 0) {
+        int r = image->flags & IMAGE_UNLINKED ? 0 : check_image(inspection, image);
+        if (r < 0)
             return r;
-        }
     }
     return 0;
+}
+
+static int run(const Inspection *inspection)
+{
+    return code_rule_run(inspection, &RULE_MISSING_SELECTOR, find_missing_selectors);
 }
 
 const Rule RULE_MISSING_SELECTOR = {
@@ -282,5 +280,5 @@ const Rule RULE_MISSING_SELECTOR = {
                    "that is loaded: that is a category which the linker left out.",
     .fix = "Link the library that has the method with -ObjC, correct the selector, or guard the call with "
            "respondsToSelector:.",
-    .run = find_missing_selectors,
+    .run = run,
 };

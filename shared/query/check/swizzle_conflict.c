@@ -1,5 +1,6 @@
 /* The rule swizzle-conflict: two images, or two static libraries in one, appear to swizzle the same selector. */
 #include "code/swizzle_search.h"
+#include "code_rules.h"
 #include "finding.h"
 #include "member_files.h"
 
@@ -56,12 +57,6 @@ static bool is_hosts_alone(const Query *query, const Rivals *rivals)
 static int find_conflicts(const Inspection *inspection)
 {
     Query *query = inspection->query;
-    if (!code_is_known(inspection->world)) {
-        query_warn(
-            query,
-            "swizzle-conflict was not checked: an image was read without its references from code; " REFERENCES_REMEDY);
-        return 0;
-    }
     SwizzleList swizzles;
     int r = swizzles_find(query, &swizzles);
     if (r < 0)
@@ -87,6 +82,11 @@ static int find_conflicts(const Inspection *inspection)
     return 0;
 }
 
+static int run(const Inspection *inspection)
+{
+    return code_rule_run(inspection, &RULE_SWIZZLE_CONFLICT, find_conflicts);
+}
+
 const Rule RULE_SWIZZLE_CONFLICT = {
     .name = "swizzle-conflict",
     .level = LEVEL_NOTE,
@@ -95,5 +95,5 @@ const Rule RULE_SWIZZLE_CONFLICT = {
                    "one that does not call the old implementation switches the other off. This is evidence, not proof: "
                    "the code may never run, and the two may change different classes.",
     .fix = "See that each swizzle calls the implementation that it replaced, or turn one of them off.",
-    .run = find_conflicts,
+    .run = run,
 };

@@ -26,10 +26,19 @@ bool code_is_decoded(const Snapshot *world)
     return arch && (pack_arch_compatible(arch, "arm64") || pack_arch_compatible(arch, "x86_64"));
 }
 
+static const char ACCEPTS_BRIEF_KEY;
+
+void code_accept_brief(Query *query)
+{
+    map_add_number(query->memo.arena, &query->memo.values, (uintptr_t)&ACCEPTS_BRIEF_KEY);
+}
+
 int code_of_image(Query *query, const Snapshot *world, const Image *image, ImageCode **code)
 {
+    bool is_brief = map_get_number(&query->memo.values, (uintptr_t)&ACCEPTS_BRIEF_KEY).number &&
+                    image_has_fact(world, image, &FACT_BRIEF_REFERENCES);
     const void *facts;
-    int r = query_read_fact(query, world, image, &FACT_REFERENCES, &facts);
+    int r = query_read_fact(query, world, image, is_brief ? &FACT_BRIEF_REFERENCES : &FACT_REFERENCES, &facts);
     if (r < 0)
         return r;
     Memo *memo = query_memo(query, world, ref_of(world, image));

@@ -40,6 +40,8 @@ typedef VEC(ImageCode *) ImageCodes;
 bool code_is_known(const Snapshot *world);
 /* Whether its architecture is one whose references come with their functions: arm64, arm64e or x86_64. */
 bool code_is_decoded(const Snapshot *world);
+/* From here on, this query makes do with FACT_BRIEF_REFERENCES where an image has only that. For `check` alone. */
+void code_accept_brief(Query *query);
 int code_of_image(Query *query, const Snapshot *world, const Image *image, ImageCode **code);
 /* In read order. */
 int code_of_loaded_images(Query *query, const Snapshot *world, ImageCodes *codes);

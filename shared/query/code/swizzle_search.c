@@ -6,9 +6,6 @@
 
 #include "survey.h"
 
-static const char *const RUNTIME_CALLS[] = {"_method_exchangeImplementations", "_class_replaceMethod",
-                                            "_method_setImplementation"};
-
 /* How many helpers may lie between a swizzle and the runtime. Libraries with blocks and locks need four or five. */
 enum { MOST_HELPERS = 6 };
 
@@ -207,8 +204,8 @@ static void collect_swizzles(Search *search)
 static void run_search(Search *search, const Search *host)
 {
     VEC_EACH (code, &search->images)
-        for (size_t i = 0; i < COUNT_OF(RUNTIME_CALLS); i++)
-            reach_callers_of_runtime(search, *code, RUNTIME_CALLS[i]);
+        for (size_t i = 0; i < SWIZZLING_CALL_COUNT; i++)
+            reach_callers_of_runtime(search, *code, SWIZZLING_CALLS[i]);
     for (uint32_t i = 0; host && i < host->callers.count; i++)
         if (host->callers.items[i]->depth < MOST_HELPERS)
             follow_helper(search, host->callers.items[i]);

@@ -33,6 +33,24 @@ static unsigned source(uint32_t instruction)
     return field(instruction, 5, 5);
 }
 
+/* In bytes for adr, and in pages for adrp. */
+static uint64_t distance_of_adr(uint32_t instruction)
+{
+    return signed_field(instruction, 5, 19) << 2 | field(instruction, 29, 2);
+}
+
+static uint64_t distance_of_branch(uint32_t instruction)
+{
+    return signed_field(instruction, 0, 26) << 2;
+}
+
+static uint32_t instruction_at(Code code, uint64_t index)
+{
+    uint32_t instruction;
+    memcpy(&instruction, code.bytes + index * sizeof instruction, sizeof instruction);
+    return instruction;
+}
+
 /* Register 31 is the stack pointer or zero, and so never holds a target. */
 static void set(Tracker *tracker, unsigned number, Held held)
 {
@@ -56,7 +74,7 @@ static void decode_immediate(Tracker *tracker, uint32_t instruction, uint64_t pc
 {
     Held result = HELD_UNKNOWN;
     if ((instruction & 0x1f000000) == 0x10000000) { /* adr, adrp */
-        uint64_t distance = signed_field(instruction, 5, 19) << 2 | field(instruction, 29, 2);
+        uint64_t distance = distance_of_adr(instruction);
         bool is_page = field(instruction, 31, 1);
         if (!is_page)
             result = tracker_take_address(tracker, pc + distance);
@@ -81,7 +99,7 @@ static void decode_register_operation(Tracker *tracker, uint32_t instruction)
 static void decode_branch(Tracker *tracker, uint32_t instruction, uint64_t pc)
 {
     if ((instruction & 0x7c000000) == 0x14000000) { /* b, bl */
-        uint64_t address = tracker_relocate(tracker, pc, pc + (signed_field(instruction, 0, 26) << 2));
+        uint64_t address = tracker_relocate(tracker, pc, pc + distance_of_branch(instruction));
         if (field(instruction, 31, 1))
             tracker_call_address(tracker, address);
         else
@@ -192,15 +210,68 @@ static void decode_instruction(Tracker *tracker, uint32_t instruction, uint64_t 
 
 static void decode(Tracker *tracker, Code code)
 {
-    for (uint64_t offset = 0; offset + sizeof(uint32_t) <= code.size && !tracker->done; offset += sizeof(uint32_t)) {
-        uint32_t instruction;
-        memcpy(&instruction, code.bytes + offset, sizeof instruction);
-        decode_instruction(tracker, instruction, code.address + offset);
+    for (uint64_t i = 0; i < code.size / sizeof(uint32_t) && !tracker->done; i++)
+        decode_instruction(tracker, instruction_at(code, i), code.address + i * sizeof(uint32_t));
+}
+
+enum { SKIM_BATCH = 256 };
+
+/* The pages that hold the range. */
+static AddressRange pages_of(AddressRange range)
+{
+    uint64_t first = range.start >> PAGE_BITS;
+    return (AddressRange){first, range.size ? ((range.start + range.size - 1) >> PAGE_BITS) - first + 1 : 0};
+}
+
+/*
+ * Collects the indexes of the calls and jumps among `count` instructions. Returns false if one of them may load a
+ * selector, or take the address of a block that may be a helper. The loop has no branch on what an instruction is,
+ * since mispredicted branches are most of the cost of decoding.
+ */
+static bool find_calls(const Brevity *brief, Code code, uint32_t count, uint8_t *calls, uint32_t *call_count)
+{
+    AddressRange selectors = pages_of(brief->selectors);
+    AddressRange blocks = brief->swizzles ? pages_of(brief->code) : (AddressRange){0};
+    unsigned needs_decoding = 0;
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t instruction = instruction_at(code, i);
+        calls[found] = (uint8_t)i;
+        found += (instruction & 0x7c000000) == 0x14000000;
+
+        uint64_t page = ((code.address + i * sizeof instruction) >> PAGE_BITS) + distance_of_adr(instruction);
+        unsigned is_wanted_page = (page - selectors.start < selectors.size) | (page - blocks.start < blocks.size);
+        unsigned is_adrp = (instruction & 0x9f000000) == 0x90000000;
+        unsigned is_rewritten = ((instruction & 0x9f000000) == 0x10000000) | ((instruction & 0xff000000) == 0x58000000);
+        needs_decoding |= (is_adrp & is_wanted_page) | is_rewritten;
     }
+    *call_count = found;
+    return !needs_decoding;
+}
+
+static bool skim(Tracker *tracker, Code code)
+{
+    while (code.size >= sizeof(uint32_t)) {
+        uint64_t left = code.size / sizeof(uint32_t);
+        uint32_t count = left < SKIM_BATCH ? (uint32_t)left : SKIM_BATCH;
+        uint8_t calls[SKIM_BATCH];
+        uint32_t call_count;
+        if (!find_calls(tracker->reader->brief, code, count, calls, &call_count))
+            return false;
+        for (uint32_t i = 0; i < call_count; i++) {
+            uint64_t pc = code.address + calls[i] * sizeof(uint32_t);
+            if (!tracker_skim_call(tracker, pc + distance_of_branch(instruction_at(code, calls[i]))))
+                return false;
+        }
+        uint64_t size = count * sizeof(uint32_t);
+        code = (Code){code.bytes + size, code.address + size, code.size - size};
+    }
+    return true;
 }
 
 const Architecture ARCHITECTURE_ARM64 = {
     .decode = decode,
+    .skim = skim,
     .arguments = {0, 1, 2, 3, 4, 5, 6, 7},
     .argument_count = 8,
     .result = 0,

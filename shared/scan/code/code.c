@@ -1,6 +1,7 @@
 /* Runs the parts of the code reader in their order. code.h says what each does. */
 #include "code.h"
 
+#include "brief.h"
 #include "functions.h"
 #include "relocations.h"
 #include "tracker.h"
@@ -31,6 +32,7 @@ static void read_functions(CodeReader *reader, const Architecture *architecture)
     }
     VEC_EACH (function, &reader->facts.functions)
         tracker_read_function(&tracker, function);
+    functions_name(reader);
 }
 
 void code_read(MappedImage *image)
@@ -47,4 +49,22 @@ void code_read(MappedImage *image)
         VEC_EACH (section, &image->files.items->sections)
             VEC_PUSH(image->arena, &reader.facts.sections, {section->address, section->size});
     pack_add_fact(image->arena, &image->pack, &FACT_REFERENCES, &reader.facts);
+}
+
+void code_read_briefly(MappedImage *image)
+{
+    Brevity brief;
+    CodeReader reader = {image, image->arena, image->files.items->cpu, .brief = &brief};
+    const Architecture *architecture = architecture_of(reader.cpu);
+    if (!architecture || image->pack.kind == PACK_KIND_OBJECTS) {
+        code_read(image);
+        return;
+    }
+    if (brief_prepare(image, &brief)) {
+        functions_find(&reader);
+        targets_prepare(&reader);
+        read_functions(&reader, architecture);
+        brief_drop_functions(&reader);
+    }
+    pack_add_fact(image->arena, &image->pack, &FACT_BRIEF_REFERENCES, &reader.facts);
 }

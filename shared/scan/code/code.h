@@ -7,6 +7,7 @@
  *   tracker.c      follows addresses and selectors through registers, and records the function's references
  *   targets.c      says what lies at an address: a selector's slot, a class, a stub or a function
  *   relocations.c  supplies the addresses that an object file's instructions still lack
+ *   brief.c        says what can be skipped when only `check` will read the result
  */
 #pragma once
 
@@ -14,3 +15,5 @@
 
 /* Call it after metadata_read(), whose methods and classes it uses. */
 void code_read(MappedImage *image);
+/* The same, but only as far as the rules of `check` need: see FACT_BRIEF_REFERENCES. */
+void code_read_briefly(MappedImage *image);

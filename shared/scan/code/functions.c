@@ -179,7 +179,8 @@ static void name_functions(CodeReader *reader, const MachO *macho)
             continue;
         CodeFunction *function = &reader->facts.functions.items[number - 1];
         bool has_name = function->symbol || is_method(reader, symbol.address);
-        if ((has_name && !(symbol.type & N_EXT)) || !may_name_function(macho, symbol))
+        bool is_dropped = reader->brief && !function->references.count;
+        if (is_dropped || (has_name && !(symbol.type & N_EXT)) || !may_name_function(macho, symbol))
             continue;
         function->symbol = pack_strings_add(reader->arena, &reader->facts.strings, macho_symbol_name(macho, symbol));
     }
@@ -194,6 +195,10 @@ void functions_find(CodeReader *reader)
                 macho_most_functions(image->files.items) + reader->texts.count);
     VEC_EACH (text, &reader->texts)
         add_functions(reader, text, all_known ? 0 : FUNCTION_END_IS_GUESSED);
-    VEC_EACH (macho, &image->files)
+}
+
+void functions_name(CodeReader *reader)
+{
+    VEC_EACH (macho, &reader->image->files)
         name_functions(reader, macho);
 }

@@ -20,6 +20,7 @@ typedef enum {
 typedef struct {
     uint8_t role; /* a Role */
     bool is_selector;
+    bool is_left_out;          /* of brief references */
     uint32_t latest_reference; /* 1 + an index into References.references, or 0 */
 } TargetNotes;
 
@@ -37,6 +38,18 @@ typedef struct {
     Place place;
 } RecentPlace;
 
+typedef struct {
+    uint64_t start, size;
+} AddressRange;
+
+/* What a reading for brief references (FACT_BRIEF_REFERENCES) goes by. */
+typedef struct {
+    bool swizzles;          /* the image calls the runtime to swizzle, so any of its functions may be a helper */
+    AddressRange selectors; /* what holds all of its selectors' slots */
+    AddressRange code;
+    Map foreign_symbols; /* the imports that are wanted: those that swizzle, and those that are not the system's */
+} Brevity;
+
 /* A section of code, and a section that code can refer into. */
 typedef struct Text Text;
 typedef struct Area Area;
@@ -46,6 +59,7 @@ typedef struct {
     Arena *arena;
     uint32_t cpu;
     References facts;
+    Brevity *brief; /* NULL if every reference is wanted */
 
     /* For functions.c. */
     VEC(Text) texts; /* by address */

@@ -66,13 +66,15 @@ void targets_prepare(CodeReader *reader)
             AreaKind kind = kind_of_section(section);
             uint64_t size = kind == AREA_OTHER ? 0 : code_at(image, section->address, section->size).size;
             guard_spend(image->guard, size);
-            if (size)
+            if (size && !(reader->brief && kind == AREA_CLASSES))
                 VEC_PUSH(reader->arena, &reader->areas, {section, macho, kind, size});
         }
     }
     VEC_SORT(&reader->areas, compare_areas);
     reader->recent = ARENA_ARRAY(reader->arena, RecentPlace, RECENT_PLACES);
     reader->function_targets = ARENA_ARRAY(reader->arena, TargetId, reader->facts.functions.count);
+    if (reader->brief)
+        return;
     VEC_EACH (cls, &image->pack.classes)
         map_at_number(reader->arena, &reader->classes, cls->address)->number = cls->name;
     reader->class_names = class_name_strings(image);
@@ -104,13 +106,22 @@ static Role role_of_symbol(const char *symbol)
     return text_equal(symbol, "_NSSelectorFromString") ? ROLE_SPELLS_NSSTRING : ROLE_OTHER;
 }
 
+static bool is_left_out(const CodeReader *reader, CodeTarget target)
+{
+    if (!reader->brief)
+        return false;
+    if (target.kind == TARGET_SYMBOL)
+        return !map_get(&reader->brief->foreign_symbols, pack_strings_at(&reader->facts.strings, target.name)).number;
+    return target.kind == TARGET_CLASS || target.kind == TARGET_SPELLED_CLASS;
+}
+
 static TargetId add_target(CodeReader *reader, CodeTarget target, Role role)
 {
     if (reader->facts.targets.count == MOST_TARGETS)
         guard_damaged(reader->image->guard, "its code refers to more than any program does");
     VEC_PUSH(reader->arena, &reader->facts.targets, target);
-    bool is_selector = target_kind_is_selector(target.kind);
-    VEC_PUSH(reader->arena, &reader->notes, {(uint8_t)role, is_selector});
+    VEC_PUSH(reader->arena, &reader->notes,
+             {(uint8_t)role, target_kind_is_selector(target.kind), is_left_out(reader, target)});
     return reader->facts.targets.count;
 }
 
@@ -260,6 +271,8 @@ Place targets_look_up(CodeReader *reader, uint64_t address, StubDecoder *decode,
     uint32_t function = functions_starting_at(reader, address);
     if (function)
         return (Place){function_target(reader, function)};
+    if (reader->brief)
+        return (Place){0};
     const Place *import = map_get_number(&reader->imports, address).pointer;
     if (import)
         return *import;

@@ -12,6 +12,8 @@ static inline void refer(Tracker *tracker, TargetId target, uint32_t use)
     CodeReader *reader = tracker->reader;
     __auto_type references = &reader->facts.references;
     TargetNotes *notes = &reader->notes.items[target - 1];
+    if (notes->is_left_out)
+        return;
     if (notes->latest_reference <= tracker->function->references.first) {
         VEC_PUSH(reader->arena, references, (target - 1) << USE_BITS);
         notes->latest_reference = references->count;
@@ -188,15 +190,35 @@ void tracker_jump(Tracker *tracker, uint64_t address)
         tracker_call_address(tracker, address);
 }
 
+bool tracker_skim_call(Tracker *tracker, uint64_t address)
+{
+    const Brevity *brief = tracker->reader->brief;
+    bool is_inside = address - tracker->function->address < tracker->function->size;
+    if (is_inside || (!brief->swizzles && address - brief->code.start < brief->code.size))
+        return true;
+    TargetId callee = place_at(tracker, address).target;
+    if (!callee)
+        return true;
+    Role role = tracker->reader->notes.items[callee - 1].role;
+    refer(tracker, callee, USE_INVOKED);
+    return role != ROLE_SPELLS_CSTRING && role != ROLE_SPELLS_NSSTRING;
+}
+
 void tracker_read_function(Tracker *tracker, CodeFunction *function)
 {
     const References *facts = &tracker->reader->facts;
     tracker->function = function;
-    memset(tracker->registers, 0, sizeof tracker->registers);
-    tracker->with_targets = 0;
     function->references.first = facts->references.count;
     function->arguments.first = facts->arguments.count;
-    tracker->architecture->decode(tracker, code_at(tracker->reader->image, function->address, function->size));
+
+    Code code = code_at(tracker->reader->image, function->address, function->size);
+    const Architecture *architecture = tracker->architecture;
+    bool is_skimmed = tracker->reader->brief && architecture->skim && architecture->skim(tracker, code);
+    if (!is_skimmed) {
+        memset(tracker->registers, 0, sizeof tracker->registers);
+        tracker->with_targets = 0;
+        architecture->decode(tracker, code);
+    }
     function->references.count = facts->references.count - function->references.first;
     function->arguments.count = facts->arguments.count - function->arguments.first;
 }

@@ -22,6 +22,11 @@ typedef struct Tracker Tracker;
 /* What the tracker must know of an instruction set. Registers have the numbers that its instructions give them. */
 typedef struct {
     void (*decode)(Tracker *tracker, Code code);
+    /*
+     * For brief references; may be NULL. A function that loads no selector needs no register followed, so this reports
+     * only its calls. It gives up and returns false where the function must be decoded after all.
+     */
+    bool (*skim)(Tracker *tracker, Code code);
     uint8_t arguments[MOST_ARGUMENTS];
     uint8_t argument_count;
     uint8_t result;
@@ -78,3 +83,5 @@ void tracker_call_address(Tracker *tracker, uint64_t address);
 void tracker_jump(Tracker *tracker, uint64_t address);
 /* A call or a jump through a pointer. */
 void tracker_call(Tracker *tracker, Held callee);
+/* A call or a jump in a function that is skimmed. Returns false if the callee makes a selector. */
+bool tracker_skim_call(Tracker *tracker, uint64_t address);
