@@ -31,9 +31,11 @@ static void add_touched_classes(Query *query, const Image *image, Map *seen, Ref
         VEC_PUSH(query->arena, &touched, ITEMS(Body, world, image->categories)[i].owner);
     for (uint32_t i = 0; i < image->classes.count; i++) {
         const Class *cls = ITEMS(Class, world, image->classes) + i;
-        if (cls->flags & CLASS_DUPLICATE)
-            VEC_PUSH(query->arena, &touched,
-                     ref_of(world, class_find_named(world, bytes_of(text_at(world, cls->name)))));
+        if (!(cls->flags & CLASS_DUPLICATE))
+            continue;
+        Bytes name = bytes_of(text_at(world, cls->name));
+        const Class *holder = class_find_named(world, name) ?: class_find_placeholder(world, name);
+        VEC_PUSH(query->arena, &touched, ref_of(world, holder));
     }
     VEC_EACH (ref, &touched)
         if (*ref && *ref < query->host->end && map_add_number(query->arena, seen, *ref))
