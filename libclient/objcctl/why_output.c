@@ -54,7 +54,8 @@ static void print_first_own_frame(Context *context, Value frame)
     else if (refers.number)
         print_line(STYLE_PLAIN, ", and it refers to the selector.");
     else
-        print_line(STYLE_PLAIN, ". It does not refer to the selector, so something that it called sent it.");
+        print_line(STYLE_PLAIN,
+                   ". It does not refer to the selector, so the sender is likely something that it called.");
 }
 
 static void print_frames(Context *context, Value row)

@@ -169,6 +169,12 @@ def test_a_dsym_names_the_frames_of_the_build_that_it_is_of(world, shop, tools):
     assert "helper" not in result.out and "no dSYM that was given is of this build" in result.err
 
 
+def test_addresses_without_their_images_are_not_guessed_at(world, shop):
+    log = f"{NULL_LENGTH}\n*** First throw call stack:\n({BASE + shop.crash.offsets[0]:#x} {BASE:#x})\n"
+    (row,) = ask(world, log)
+    assert names(row) == [(None, None)] * 2 and "where the images were loaded" in row["notes"][0]
+
+
 def test_a_report_that_is_cut_short_gives_what_it_has(world, shop):
     report = shop.crash.ips()
     (row,) = ask(world, report[: report.index('"usedImages"') + 40])

@@ -141,6 +141,14 @@ def test_check_loads_a_plug_in_after_its_host_as_objcctl_does(run_script, daemon
     assert report["findings"] == daemon.ctl("--json", "check", app.parent, status=1).json
 
 
+def test_check_gives_the_warnings_of_objcctl(run_script, daemon, tools):
+    app = tools.app("Shop.app", "").parent
+    tools.path("Shop.app/Frameworks/Cut.framework/Cut").write_bytes((app / "Shop").read_bytes()[:100])
+    report, _ = json.loads(run_script(daemon, PYTHON_CHECK, NODE_CHECK, app, "{}"))
+    printed = daemon.ctl("check", app).err
+    assert report["warnings"] and all(warning in printed for warning in report["warnings"])
+
+
 def test_connects_again_after_objcd_has_ended(run_script, sandbox):
     assert run_script(sandbox, PYTHON_RESTART, NODE_RESTART) == "3 A@<dynamic>"
 

@@ -55,7 +55,7 @@ def results_are_as_declared(monkeypatch):
 
     def strict_read(kind, row):
         record = read(kind, row)
-        assert set(row) <= {wire_name(field.name) for field in dataclasses.fields(kind)}, kind
+        assert not set(row) - {wire_name(field.name) for field in dataclasses.fields(kind)}, kind
         for name, hint in typing.get_type_hints(kind).items():
             assert_has_type(getattr(record, name), hint, f"{kind.__name__}.{name}")
         return record
@@ -107,7 +107,7 @@ def test_registers_a_relative_path_and_resolves(client, shop, monkeypatch):
 
 
 def test_a_miss_is_a_false_result_and_no_exception(world):
-    answers = world.resolve_many(f"-[{name}]" for name in ("Cart total", "Till pay", "CheckoutController loadView"))
+    answers = world.resolve_many(f"-[{name}]" for name in ("Cart total", "Till pay", "CheckoutController _private"))
     assert [(it.status, bool(it)) for it in answers] == [("found", True), ("not_found", False), ("unknown", False)]
     assert answers[2].via == "UIViewController"
 
@@ -175,7 +175,7 @@ def ask_about_code_and_names(asked, report):
     assert (sender.function, sender.place) == ("-[CheckoutController finish:]", "Shop")
     assert "-[CheckoutController pay]" in [user.function for user in asked.refs(class_name="Cart")]
     assert "flush" in [row["name"] for row in asked.dump("refs")]
-    assert "GiftCart" in [unused.name for unused in asked.unused()]
+    assert "-[GiftCart wrap]" in [unused.name for unused in asked.unused()]
     assert [match.name for match in asked.find("gift", "cart", kind=["class"])] == ["GiftCart"]
     assert {match.kind for match in asked.find("total")} == {"selector", "property", "ivar"}
     assert asked.header("Priced", protocol=True)[-1].protocol == "Priced"

@@ -185,7 +185,7 @@ def atlas(module_tools, world):
         ("-[Atlas.Route copyWithZone:]", "swift", "does not descend from NSObject"),
         ("-[__SwiftValue length]", "swift", "boxed Swift value"),
         ("-[Atlas.Map zoom:]", "spelling", "zoomWithSender:"),
-        ("-[UIView setHoverStyle:]", "newer-os", "version 17.0 of the OS, but the app's minimum OS is 15.0"),
+        ("-[UIView setAnchorPoint:]", "newer-os", "version 16.0 of the OS, but the app's minimum OS is 15.0"),
         ("-[UITableViewController my_viewDidLoad]", "swizzle", "swizzled with viewDidLoad by +[Tracked load]"),
         ("-[Atlas.Map my_viewDidLoad]", "swizzle", "changed UIViewController"),
         ("-[List my_viewDidLoad]", "other-class", "-[Tracked my_viewDidLoad]"),
@@ -211,9 +211,9 @@ def test_what_is_not_declared_is_not_said_to_be(atlas, method):
     "os, method, cause",
     [
         ("iPhone OS 12.4", "+[UIColor systemBackgroundColor]", "newer-os"),
-        ("iPhone OS 17.5", "-[UIView setHoverStyle:]", "unknown"),
+        ("iPhone OS 17.5", "-[UIView setAnchorPoint:]", "unknown"),
         ("macOS 12.6", "+[UIColor systemBackgroundColor]", "unknown"),
-        ("macOS 26.0", "-[UIView setHoverStyle:]", "newer-os"),
+        ("macOS 26.0", "-[UIView setAnchorPoint:]", "newer-os"),
     ],
 )
 def test_the_reports_os_counts_unless_it_is_a_simulators_mac(atlas, os, method, cause):

@@ -325,6 +325,7 @@ export interface IsaClass {
     class: Name;
     metaclass: boolean;
     image: Name;
+    display_name: Name;
 }
 
 export interface Isa {
@@ -382,6 +383,7 @@ export interface Registration extends Write {
     traces: Name[];
     processes: Name[];
     hosts: number[];
+    removed: Name[];
 }
 
 export interface Removal extends Write {

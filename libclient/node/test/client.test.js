@@ -51,7 +51,7 @@ test("resolves, with every address a BigInt however small", async () => {
     );
     assert(address && address >= 2n ** 32n);
     assert(typeof shadowed[0].address === "bigint" && shadowed[0].address < 2n ** 16n);
-    const misses = await world.resolveMany(["-[Till pay]", "-[CheckoutController loadView]"]);
+    const misses = await world.resolveMany(["-[Till pay]", "-[CheckoutController _private]"]);
     assert.deepEqual(
         misses.map((miss) => miss.status),
         ["not_found", "unknown"],
@@ -148,7 +148,7 @@ test("questions about code, names and crashes", async () => {
     const [sender] = await world.refs({ selector: "flush" });
     assert.equal(sender.function, "-[CheckoutController finish:]");
     assert.deepEqual(await world.swizzles(), []);
-    assert((await world.unused()).some(({ name }) => name === "GiftCart"));
+    assert((await world.unused()).some(({ name }) => name === "-[GiftCart wrap]"));
     assert.equal((await world.find(["gift", "cart"], { kind: ["class"] }))[0].name, "GiftCart");
     assert.equal(new Set((await world.find(["total"])).map(({ kind }) => kind)).size, 3);
     assert.equal((await world.header("Priced", { protocol: true })).at(-1)?.protocol, "Priced");

@@ -56,7 +56,10 @@ class Questions(abc.ABC):
 
     def dump(self, table: Table, *, offset: int = 0, limit: int | None = None) -> list[dict[str, Any]]:
         """The rows of `objcctl dump`, by column."""
-        return [plain(row) for row in self._rows("dump", {"table": table}, {"offset": offset, "limit": limit})]
+        rows = self._rows("dump", {"table": table}, {"offset": offset, "limit": limit})
+        for row in rows:
+            row.pop("display_name", None)  # it is no column, and programs compare these rows whole
+        return [plain(row) for row in rows]
 
     def check(self, *, offset: int = 0, limit: int | None = None) -> list[results.Finding]:
         """What is wrong with this one process. Client.check() covers an app's extensions and fatal loads too."""

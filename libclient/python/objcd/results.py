@@ -373,6 +373,7 @@ class IsaClass:
     class_name: str
     metaclass: bool
     image: str
+    display_name: str
 
 
 @dataclass(frozen=True)
@@ -438,6 +439,7 @@ class Registration(Write):
     traces: list[str]
     processes: list[str]
     hosts: list[int]
+    removed: list[str]
 
 
 @dataclass(frozen=True)

@@ -137,12 +137,13 @@ static bool is_swift_class(const Ancestor *ancestor)
     return text_starts_with(ancestor->name, "_Tt") || strchr(ancestor->name, '.');
 }
 
+/* Swift gives a class with no superclass a root of its own, SwiftObject. */
 static bool lacks_nsobject(const Inquiry *inquiry)
 {
-    VEC_EACH (ancestor, &inquiry->lineage.ancestors)
-        if (text_ends_with(ancestor->name, "SwiftObject") && !(ancestor->cls && ancestor->cls->image))
-            return true;
-    return inquiry->crash->failure.lacks_nsobject && !inquiry->lineage.is_known;
+    if (!inquiry->lineage.is_known)
+        return inquiry->crash->failure.lacks_nsobject;
+    const char *root = lineage_root(&inquiry->lineage);
+    return !text_equal(root, "NSObject") && !text_equal(root, "NSProxy");
 }
 
 void blame_swift(Inquiry *inquiry)

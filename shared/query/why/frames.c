@@ -201,12 +201,7 @@ static void note_gaps(Query *query, const Crash *crash, bool used_dsym, bool has
         add_note(arena, frames, "the report's JSON is cut short or damaged, so only its start was read");
     if (!frames->rows.count || frames->notes.count)
         return;
-    bool has_images = false;
-    VEC_EACH (frame, &crash->backtrace.frames)
-        has_images |= frame->image != NULL;
-    if (!has_images)
-        add_note(arena, frames, "the text does not say where the images were loaded; give the whole crash report");
-    else if (!has_own && !used_dsym)
+    if (!has_own && !used_dsym)
         add_note(arena, frames, "no frame is in any of these files");
     else if (!used_dsym && query_dsyms(query).count)
         add_note(arena, frames, "no dSYM that was given has the UUID of an image in the backtrace");
@@ -229,8 +224,10 @@ int frames_name(FrameNamer *namer, const Crash *crash, NamedFrames *frames)
         frame.has_offset = find_offset(query->world, frame.stated, &frame.offset);
         bool is_program_counter = i == 0 && backtrace->kind != BACKTRACE_EXCEPTION;
         frame.step_back = frame.offset && !is_program_counter;
-        if (frame.has_offset)
+        if (frame.has_offset || frame.match->other_build)
             add_note(arena, frames, frame.match->note);
+        else if (!frame.stated->symbol && (frame.match->image || !frame.stated->image))
+            add_note(arena, frames, "the text does not say where the images were loaded; give the whole crash report");
         frames->other_build |= frame.match->other_build;
         used_dsym |= frame.match->locator.symbols != NULL;
 

@@ -61,7 +61,7 @@ const char *stand_in_public_class(const char *name)
 
 static bool is_separator(char character)
 {
-    return character && strchr("_-: ", character);
+    return character && strchr("_-:$ ", character);
 }
 
 /*

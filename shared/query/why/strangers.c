@@ -16,7 +16,6 @@ enum {
     SCORE_OWN_CLASS = 20,
     SCORE_SYSTEM_CLASS = 1,
 
-    SCORE_LIBRARY_LOADED = 2,
     SCORE_PER_OTHER_SELECTOR = 8, /* that the sender sends, and the class has */
     SCORE_NAMED_BY_SENDER = 40,
 };
@@ -85,11 +84,7 @@ static uint32_t score_of_kind(const Inquiry *inquiry, const Candidate *candidate
         return SCORE_MUTABLE_KIND;
     if (place < COUNT_OF(VALUE_CLASSES))
         return receiver_is_value(inquiry) ? SCORE_VALUE_FOR_VALUE - 10 * place : SCORE_VALUE;
-    if (candidate->definition.list)
-        return SCORE_OWN_CLASS;
-    const System *system = &inquiry->world->system;
-    SystemLibraryId library = system_body(system, system_method(system, candidate->method).body).library;
-    return SCORE_SYSTEM_CLASS + (world_has_loaded(inquiry->world, library) ? SCORE_LIBRARY_LOADED : 0);
+    return candidate->definition.list ? SCORE_OWN_CLASS : SCORE_SYSTEM_CLASS;
 }
 
 /* Whether the class itself has the method. What it inherits, most classes do. */
@@ -138,12 +133,14 @@ static void add_system_candidates(Inquiry *inquiry, Map *seen, Candidates *candi
     {
         SystemMethodInfo info = system_method(system, method);
         SystemBodyInfo body = system_body(system, info.body);
-        if (!body.cls || info.side != inquiry->side || !world_sees_library(world, body.library))
+        if (!body.cls || info.side != inquiry->side)
             continue;
 
-        /* No code expects one of the system's private classes. */
+        /* No code expects one of the system's private classes, or one of a library that it does not link. */
         const char *name = system_class(system, body.cls).name;
-        if (name[0] != '_' && !lineage_has(&inquiry->lineage, name) && map_add(inquiry->arena, seen, name))
+        bool is_value = value_class_place(name) < COUNT_OF(VALUE_CLASSES);
+        bool is_expected = is_value || (name[0] != '_' && world_has_loaded(world, body.library));
+        if (is_expected && !lineage_has(&inquiry->lineage, name) && map_add(inquiry->arena, seen, name))
             VEC_PUSH(inquiry->arena, candidates, {name, .method = method});
     }
 }
