@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import commands
+import real_system
 import references
 from rig import Failure, Rig, Samples, Skipped, run
 
@@ -70,6 +71,9 @@ ROWS = [
     Row("check_real", commands.check_real, "ms"),
     Row("restart", commands.restart, "ms"),
     Row("unregister", commands.unregister, "ms"),
+    Row("system_save", real_system.system_save, "s", at_most=30),
+    Row("system_save_private_mib", real_system.system_save_private_mib, "MiB", at_most=2048),
+    Row("check_with_system", real_system.check_with_system, peer="the built-in system", at_most=2),
 ]
 
 

@@ -10,6 +10,7 @@ TARGETED = """handle_hot string_hot string_random batch_random class_walk addres
               reader_private_kib""".split()
 UNTARGETED = ["reader_page_tables_kib", "cli_resolve", "restart", "unregister"]
 REAL = ["register_real", "refs_real", "check_vs_objdump", "bytes_per_real_method", "check_real"]
+REAL += ["system_save", "system_save_private_mib", "check_with_system"]
 
 
 def bench(*arguments):
