@@ -10,6 +10,7 @@
 #include "programs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -58,7 +59,8 @@ static bool open_streams(Running *running)
         if (running->streams[STDIN_FILENO] < 0)
             return false;
     }
-    running->streams[STDOUT_FILENO] = os_nameless_file();
+    running->streams[STDOUT_FILENO] =
+        child->output_file ? fcntl(child->output_file, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : os_nameless_file();
     int ends[2];
     if (running->streams[STDOUT_FILENO] < 0 || !os_pipe(ends))
         return false;
@@ -207,6 +209,7 @@ static void reap(pid_t pid, ChildResult *result)
         snprintf(result->message, sizeof result->message, "exit status %d", result->status);
 }
 
+/* A shared mapping would keep the file from being sealed against writing. */
 static bool map_output(int fd, Bytes *output)
 {
     struct stat status;
@@ -214,7 +217,7 @@ static bool map_output(int fd, Bytes *output)
         return false;
     if (status.st_size == 0)
         return true;
-    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (data == MAP_FAILED)
         return false;
     *output = (Bytes){data, (size_t)status.st_size};

@@ -15,6 +15,8 @@ typedef struct {
     /* It keeps the descriptors that this process was given, for paths such as /dev/fd/63; stdin too, with no `input`.
      */
     bool inherits;
+    /* If not 0, an empty file to be its stdout. It stays open, so that the caller can seal it and pass it on. */
+    int output_file;
 } Child;
 
 typedef enum {
