@@ -47,16 +47,13 @@ static const char *heading_of(Arena *arena, const Cause *cause)
     return arena_printf(arena, "%s, %u times in %s", cause->rule->summary, count, text_of(&series));
 }
 
-/* A message says why by itself. Where a count has taken the messages' place, the rule's explanation has to. */
 static const char *why_of(Arena *arena, const Cause *cause)
 {
     const char *winner = shared_text(cause, "winner");
     const char *why = shared_text(cause, "why");
     if (winner && why)
         return arena_printf(arena, "%s wins: %s", winner, why);
-    if (why)
-        return why;
-    return cause->lists_subjects ? cause->rule->explanation : NULL;
+    return why;
 }
 
 static void describe_cause(Arena *arena, Cause *cause)
@@ -92,6 +89,26 @@ CauseList causes_of(Arena *arena, const ValueList *findings)
     return causes;
 }
 
+/*
+ * A message says why by itself. Where a count has taken the messages' place, the rule's own words have to. They are the
+ * same for each of its causes, so only the first gets them; `explained` has the rules that have had their turn.
+ */
+static void add_remarks(Arena *arena, const Cause *cause, Map *explained, Section *section)
+{
+    const char *why = cause->why;
+    const char *fix = cause->fix;
+    if (cause->lists_subjects && !(why && fix) && map_add(arena, explained, cause->rule->name)) {
+        why = why ?: cause->rule->explanation;
+        fix = fix ?: cause->rule->fix;
+    }
+    if (cause->processes)
+        VEC_PUSH(arena, &section->remarks, {"In", cause->processes});
+    if (why)
+        VEC_PUSH(arena, &section->remarks, {"Why", why});
+    if (fix)
+        VEC_PUSH(arena, &section->remarks, {"Fix", fix});
+}
+
 static Section section_of(Arena *arena, const Cause *cause)
 {
     Section section = {
@@ -108,17 +125,15 @@ static Section section_of(Arena *arena, const Cause *cause)
         else if (cause->findings.count > 1)
             VEC_PUSH(arena, &section.items, finding_readable(arena, *finding, "message"));
     }
-    if (cause->processes)
-        VEC_PUSH(arena, &section.remarks, {"In", cause->processes});
-    if (cause->why)
-        VEC_PUSH(arena, &section.remarks, {"Why", cause->why});
-    if (cause->fix)
-        VEC_PUSH(arena, &section.remarks, {"Fix", cause->fix});
     return section;
 }
 
 void causes_outline(Arena *arena, const CauseList *causes, Outline *outline)
 {
-    VEC_EACH (cause, causes)
-        VEC_PUSH(arena, &outline->sections, section_of(arena, cause));
+    Map explained = {0};
+    VEC_EACH (cause, causes) {
+        Section section = section_of(arena, cause);
+        add_remarks(arena, cause, &explained, &section);
+        VEC_PUSH(arena, &outline->sections, section);
+    }
 }

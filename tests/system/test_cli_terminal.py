@@ -48,7 +48,7 @@ def test_long_work_shows_progress_on_a_terminal_and_none_in_a_pipe(daemon, kit):
         command = [BIN / "objcctl", "-w", "piped", "register", kit]
         piped = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, env=daemon.environment())
         terminal = Terminal(daemon, "register", kit, NO_COLOR="1")
-        terminal.read_until(b"Kit... 2 s")
+        terminal.read_until(b"Waiting for objcd... 2 s")
     assert b"\r\x1b[Kadded" in terminal.finish()
     assert piped.communicate() == (None, b"")
 

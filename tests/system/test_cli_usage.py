@@ -58,7 +58,7 @@ def manual(name):
         (["images", "--arch", "x86_64"], "--arch tells how to read -f PATH, which was not given"),
         (["pack", "Kit"], "pack needs -o FILE"),
         (["dump", "method"], "TABLE must be one of classes, methods, loads,"),
-        (["register", "--base", "ios", "Kit"], "--base must be one of builtin, none, not 'ios'"),
+        (["check", "--format", "html", "Kit"], "--format must be one of lines, summary, markdown, not 'html'"),
         (["decode", "011d8001000083d1"], "WORD must be a number"),
         (["decode", "0x10000000000000000"], "at most 64 bits"),
         (["decode", "1", "--permutation", "1,two"], "each of --permutation must be a number"),

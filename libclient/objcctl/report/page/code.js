@@ -18,19 +18,11 @@ function swizzleRow(swizzle) {
     const selectors = swizzle.selectors.map((selector) => nameLink(selector));
     const classes = swizzle.classes.map((cls) => nameLink(cls));
     return element(
-        "div",
+        "div.swizzle",
         {},
         element("div", {}, selectors.length ? joined(selectors) : "Selectors that are only known at run time"),
-        element(
-            "div.faint.small",
-            {},
-            classes.length > 0 && "Perhaps on ",
-            joined(classes),
-            classes.length ? ", by " : "By ",
-            swizzler(swizzle),
-            ", through ",
-            code(swizzle.helper ?? swizzle.call),
-        ),
+        element("div.faint.small", {}, "By ", swizzler(swizzle), ", through ", code(swizzle.helper ?? swizzle.call)),
+        classes.length > 0 && element("div.faint.small", {}, "That function refers to ", joined(classes)),
     );
 }
 

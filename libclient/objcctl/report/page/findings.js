@@ -2,7 +2,7 @@
 
 import { data } from "./app.js";
 import { badge, counted, element, facts, fold, longList, nothing, section } from "./dom.js";
-import { code, imageLink, joined, nameLink, prose } from "./names.js";
+import { addressOfName, code, imageLink, joined, nameLink, prose } from "./names.js";
 
 /** @param {string} phrase */
 function sentence(phrase) {
@@ -16,13 +16,18 @@ function subjectLink(finding) {
     return nameLink(finding.name, finding.subject);
 }
 
-/** @param {Cause} cause */
+/**
+ * Names are enough where each leads to a view that tells the rest. Otherwise each needs its message, which links to
+ * the methods that it names.
+ * @param {Cause} cause
+ */
 function subjects(cause) {
-    if (cause.lists_subjects || cause.findings.length === 1) {
+    const hasViews = cause.findings.every(({ name, subject }) => addressOfName(name, subject));
+    if (hasViews && (cause.lists_subjects || cause.findings.length === 1)) {
         return longList("ul.chips", cause.findings, subjectLink, 24);
     }
     /** @param {Finding} finding */
-    const row = (finding) => [subjectLink(finding), element("div.faint", {}, prose(finding.message, code))];
+    const row = (finding) => [subjectLink(finding), element("div.faint.small", {}, prose(finding.message))];
     return longList("ul.stack", cause.findings, row, 8);
 }
 
@@ -35,7 +40,7 @@ function causeContent(cause) {
             ["In", joined([...images].map(imageLink))],
             ["Process", cause.processes],
             ["Effect", cause.explanation],
-            ["Why", cause.why !== cause.explanation && cause.why && prose(sentence(cause.why))],
+            ["Why", cause.why && prose(sentence(cause.why))],
             ["Fix", element("strong", {}, sentence(cause.fix))],
         ]),
     ];

@@ -55,7 +55,7 @@ function masthead() {
         tile(loaded.length, "image", "images", "#images"),
         tile(data.loads.length, "call before main", "calls before main", "#before-main"),
     ];
-    const scope = `The findings cover all ${data.processes} processes. The rest of this page leaves out extensions and plug-ins.`;
+    const scope = `The findings cover ${data.processes} processes. The rest of this page leaves out extensions and plug-ins.`;
     return element(
         "div.masthead",
         { id: "top" },

@@ -35,17 +35,23 @@ export function placeOf(row) {
 }
 
 /**
- * For a name of any kind: a class, a method, a selector, an image, or none of them.
+ * The view of a name of any kind: a class, a method, a selector or an image. Null if the page has none.
+ * @param {string} name
+ * @param {string} stored
+ */
+export function addressOfName(name, stored) {
+    if (classesByName.has(stored)) return addressOf("class", stored);
+    if (selectorsByName.has(parseMethod(name)?.selector ?? name)) return addressOf("search", name);
+    return imagesByName.has(name) ? addressOf("image", name) : null;
+}
+
+/**
  * @param {string} name
  * @param {string} stored
  */
 export function nameLink(name, stored = name) {
-    const cls = classesByName.get(stored);
-    if (cls !== undefined) return classLink(cls);
-    if (selectorsByName.has(parseMethod(name)?.selector ?? name)) {
-        return element("a", { href: addressOf("search", name) }, code(name));
-    }
-    return imagesByName.has(name) ? imageLink(name) : code(name);
+    const href = addressOfName(name, stored);
+    return href ? element("a", { href }, code(name)) : code(name);
 }
 
 /**
