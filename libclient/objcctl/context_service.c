@@ -9,7 +9,9 @@
 static int warn_about_daemon(Context *context)
 {
     Value status;
+    progress_begin("Waiting for objcd");
     int r = connection_call(&context->connection, context->arena, "status", NIL, &status, context->error);
+    progress_end();
     if (r < 0)
         return r;
     ValueList warnings = daemon_warnings(context->arena, status);

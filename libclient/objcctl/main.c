@@ -56,7 +56,8 @@ int main(int argc, char **argv)
     int r = arena_run(&arena, run, &program, &error);
     if (r < 0)
         print_error("%s", error.message);
-    if (output_flush(&error) < 0) {
+    /* A command that flushes as it goes may have failed for this very reason, and has said so. */
+    if (output_flush(&error) < 0 && r >= 0) {
         print_error("%s", error.message);
         r = EXIT_ERROR;
     }
