@@ -95,18 +95,21 @@ Ref placeholder_for_symbol(Loader *loader, const char *symbol, const char *libra
         return placeholder_for(loader, name, file_name);
 
     /* A real OS is searched as dyld would: a private class that merely has the name is not the one. */
-    SystemLibraryId exporter = 0;
-    ExportState state = EXPORT_PRESENT;
-    if (library) {
-        SystemLibraryId linked = world_find_system_library(VIEW(loader), library);
-        if (linked || !pack_is_system_library(library))
-            state = system_find_export(&loader->temp, system, linked, symbol, &exporter);
-        else
-            state = EXPORT_ABSENT;
+    SystemClassId cls = 0;
+    bool is_absent = false;
+    SystemLibraryId linked = library ? world_find_system_library(VIEW(loader), library) : 0;
+    if (linked) {
+        SystemExports exports = system_exports_of(&loader->temp, system, linked);
+        SystemLibraryId exporter = system_find_exporter(system, &exports, symbol);
+        cls = exporter ? exported_class(system, exporter, symbol) : 0;
+        is_absent = !exporter && exports.is_whole;
+    } else if (library) {
+        is_absent = pack_is_system_library(library);
+    } else {
+        cls = exported_class(system, 0, symbol);
     }
-    if (state == EXPORT_ABSENT && weak)
+    if (is_absent && weak)
         return 0;
-    SystemClassId cls = state == EXPORT_PRESENT ? exported_class(system, exporter, symbol) : 0;
     return cls ? placeholder_of(loader, cls) : placeholder_of_unknown(loader, name, file_name);
 }
 

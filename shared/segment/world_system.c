@@ -43,33 +43,36 @@ bool world_sees_library(const Snapshot *world, SystemLibraryId library)
     return !system_is_complete(&world->system) || world_has_loaded(world, library);
 }
 
-ExportState system_find_export(Arena *arena, const System *system, SystemLibraryId library, const char *symbol,
-                               SystemLibraryId *exporter)
+SystemExports system_exports_of(Arena *arena, const System *system, SystemLibraryId library)
 {
-    if (!system_is_complete(system))
-        return EXPORT_UNKNOWN;
-    ExportState state = EXPORT_ABSENT;
+    SystemExports exports = {.is_whole = true};
     VEC(SystemLibraryId) stack = {0};
     Map seen = {0};
-    for (;;) {
-        if (system_library_exports(system, library, symbol)) {
-            if (exporter)
-                *exporter = library;
-            return EXPORT_PRESENT;
-        }
+    VEC_PUSH(arena, &stack, library);
+    while (stack.count) {
+        SystemLibraryId next = stack.items[--stack.count];
+        if (!map_add_number(arena, &seen, next))
+            continue;
+        VEC_PUSH(arena, &exports.libraries, next);
         /* A simulator's libSystem re-exports libraries of the Mac that it runs on. */
-        if (!library)
-            state = EXPORT_UNKNOWN;
-        SystemRange links = system_library(system, library).links;
+        if (!next)
+            exports.is_whole = false;
+        SystemRange links = system_library(system, next).links;
         for (uint32_t number = links.end; number > links.first; number--) {
             SystemLink link = system_link(system, number - 1);
-            if (link.flags & SYSTEM_LINK_REEXPORT && map_add_number(arena, &seen, link.library))
+            if (link.flags & SYSTEM_LINK_REEXPORT)
                 VEC_PUSH(arena, &stack, link.library);
         }
-        if (!stack.count)
-            return state;
-        library = stack.items[--stack.count];
     }
+    return exports;
+}
+
+SystemLibraryId system_find_exporter(const System *system, const SystemExports *exports, const char *symbol)
+{
+    VEC_EACH (library, &exports->libraries)
+        if (system_library_exports(system, *library, symbol))
+            return *library;
+    return 0;
 }
 
 static uint32_t read_position(const Snapshot *world, SystemLibraryId library)

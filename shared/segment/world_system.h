@@ -16,16 +16,15 @@ const SystemLoad *world_system_load(const Snapshot *world, SystemLibraryId libra
 bool world_has_loaded(const Snapshot *world, SystemLibraryId library);
 bool world_sees_library(const Snapshot *world, SystemLibraryId library);
 
-typedef enum {
-    EXPORT_PRESENT,
-    EXPORT_ABSENT,
-    EXPORT_UNKNOWN, /* the system is not complete, or lacks a library that this one re-exports */
-} ExportState;
+/* Where an import from one of a complete system's libraries is sought: in it, then in what it re-exports. */
+typedef struct {
+    VEC(SystemLibraryId) libraries; /* depth-first */
+    bool is_whole; /* otherwise the system lacks one of them, so a symbol that is not found may still exist */
+} SystemExports;
 
-/* Searches a library and all that it re-exports. `exporter` may be NULL; it is given the library that has the symbol.
- */
-ExportState system_find_export(Arena *arena, const System *system, SystemLibraryId library, const char *symbol,
-                               SystemLibraryId *exporter);
+SystemExports system_exports_of(Arena *arena, const System *system, SystemLibraryId library);
+/* The first of those libraries that has the symbol, or 0. */
+SystemLibraryId system_find_exporter(const System *system, const SystemExports *exports, const char *symbol);
 
 /* The visible class of that name. Of several, it is the one that is read first. */
 SystemClassId world_find_system_class(const Snapshot *world, Bytes name);
