@@ -315,7 +315,7 @@ static Ref bind_symbol(Loader *loader, LoadedImage *image, const PackBind *bind)
         return 0;
     if (library && !weak)
         check_exported(loader, image, named_library(loader, image, bind), symbol);
-    return placeholder_for(loader, name, library ? text_leaf(pack_string(image->pack, library->name)) : NULL);
+    return placeholder_for_symbol(loader, symbol, library ? pack_string(image->pack, library->name) : NULL, weak);
 }
 
 Ref bind_link(Loader *loader, LoadedImage *image, PackLink link)

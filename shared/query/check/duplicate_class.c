@@ -3,6 +3,7 @@
 #include "linked_symbols.h"
 #include "resolution.h"
 #include "survey.h"
+#include "system_rules.h"
 
 static Party party_of_class(const Snapshot *world, const Class *cls)
 {
@@ -87,8 +88,10 @@ static int find_duplicates(const Inspection *inspection)
         const Class *cls = AT(Class, world, *ref);
         if (expected.count && map_get(&expected, class_stored_name(world, cls)).number)
             continue;
+        system_check_class_name(inspection, cls);
+        /* The classes that lose their name to one of the system's have each been reported just now. */
         RefList copies = class_copies(inspection->query->per_item, world, cls);
-        if (copies.count > 1)
+        if (copies.count > 1 && !(cls->flags & CLASS_PLACEHOLDER))
             report_copies(inspection, cls, &copies);
         arena_reset(inspection->query->per_item);
     }

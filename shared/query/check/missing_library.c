@@ -7,6 +7,7 @@
 #include "finding.h"
 #include "link_causes.h"
 #include "survey.h"
+#include "system_rules.h"
 
 typedef struct {
     const char *name;
@@ -135,6 +136,7 @@ static int find_missing_libraries(const Inspection *inspection)
     }
     VEC_EACH (library, &survey.missing)
         report(&survey, *library);
+    system_check_libraries(inspection);
     return 0;
 }
 

@@ -9,6 +9,7 @@
 
 #include "linked_symbols.h"
 #include "survey.h"
+#include "system_rules.h"
 
 #include <assert.h>
 
@@ -153,6 +154,7 @@ static int find_missing_symbols(const Inspection *inspection)
         r = check_imports(inspection, image, imports);
         if (r < 0)
             return r;
+        system_check_imports(inspection, image, imports);
         arena_reset(query->per_item);
     }
     if (old.count)

@@ -4,6 +4,7 @@
 #include "os_libraries.h"
 #include "survey.h"
 #include "system.h"
+#include "system_rules.h"
 
 static const char *platform_of(const Snapshot *world, const Image *image)
 {
@@ -91,6 +92,9 @@ static int find_newer(const Inspection *inspection)
             continue;
         check_embedded_library(inspection, image);
         check_swift_libraries(inspection, image);
+        int r = system_check_versions(inspection, image);
+        if (r < 0)
+            return r;
     }
     return 0;
 }
