@@ -125,6 +125,7 @@ int scanner_run(Arena *arena, const Scan *scan, Bytes *pack, Error *error)
         .context = scan->context,
         .progress = scan->progress,
         .inherits = scan->shares_descriptors,
+        .output_file = scan->output_file,
     };
     ChildResult result;
     int r = child_run(&child, &result, error);

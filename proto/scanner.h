@@ -18,6 +18,7 @@ typedef struct {
 
     /* The paths may be /dev/stdin or /dev/fd/N, meaning this process's own. Never for a client's paths in objcd. */
     bool shares_descriptors;
+    int output_file; /* as in Child */
 
     /* For base_path.c: the one path is a shared cache or a root folder, and the result is a system file. */
     bool system;
