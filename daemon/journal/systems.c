@@ -14,6 +14,9 @@
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, SharedSystem) systems = LIST_HEAD_INITIALIZER(systems);
 
+/* Held from a search to the adding of what it did not find, so that worlds that load at once make one copy. */
+static pthread_mutex_t adding_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static void destroy(SharedSystem *shared)
 {
     mapping_close(&shared->mapping);
@@ -80,16 +83,8 @@ static int fill(SharedSystem *shared, Bytes file, Error *error)
     return r < 0 ? error_set(error, -r, "the base: %s", error->message) : 0;
 }
 
-int shared_system_get(Arena *arena, Bytes file, SharedSystem **shared, Error *error)
+static int add(const char *digest, Bytes file, SharedSystem **shared, Error *error)
 {
-    *shared = NULL;
-    if (!system_is_file(file))
-        return error_set(error, ERROR_INPUT, "the option system is not a saved system; objcctl system makes one");
-    const char *digest = pack_digest(arena, file);
-    *shared = find(digest, file);
-    if (*shared)
-        return 0;
-
     SharedSystem *made = calloc(1, sizeof *made);
     if (!made)
         return error_set(error, ERROR_SYSTEM, "out of memory");
@@ -106,4 +101,18 @@ int shared_system_get(Arena *arena, Bytes file, SharedSystem **shared, Error *er
     pthread_mutex_unlock(&list_lock);
     *shared = made;
     return 0;
+}
+
+int shared_system_get(Arena *arena, Bytes file, SharedSystem **shared, Error *error)
+{
+    *shared = NULL;
+    if (!system_is_file(file))
+        return error_set(error, ERROR_INPUT, "the option system is not a saved system; objcctl system makes one");
+    const char *digest = pack_digest(arena, file);
+
+    pthread_mutex_lock(&adding_lock);
+    *shared = find(digest, file);
+    int r = *shared ? 0 : add(digest, file, shared, error);
+    pthread_mutex_unlock(&adding_lock);
+    return r;
 }

@@ -1,9 +1,10 @@
-/* objcctl pack: a scan, saved. It needs no daemon. */
+/* objcctl pack: scans the inputs, and saves the image pack in a file. It needs no daemon. */
 #include "files.h"
 #include "pack.h"
 
 #include <unistd.h>
 
+/* `quiet` is for a pack that went to standard output, which nothing else may follow. */
 static int report(Context *context, const char *path, Bytes encoded, bool quiet)
 {
     Arena *arena = context->arena;
@@ -31,10 +32,12 @@ static int run_pack(Context *context)
     if (to_stdout && isatty(STDOUT_FILENO))
         return error_set(context->error, ERROR_INVALID, "a pack is binary; send it to a file or a pipe");
     /* A slip of the hand must not replace a binary or a source file. */
-    Bytes replaced = file_start(context->arena, path), pack;
+    Bytes replaced = file_start(context->arena, path);
     if (replaced.size && !pack_has_magic(replaced))
         return error_set(context->error, ERROR_INVALID, "%s exists and is not an image pack; choose another file",
                          path);
+
+    Bytes pack;
     int r = context_scan(context, value_get(context->arguments, "paths"), MAP_OF({"every_process", value_bool(true)}),
                          &pack);
     if (r < 0)
