@@ -3,7 +3,7 @@
 
 #include "check/finding.h"
 #include "findings.h"
-#include "swift_names.h"
+#include "readable.h"
 
 enum { SUBJECTS_SHOWN = 5, MESSAGES_SHOWN = 8 };
 
@@ -63,8 +63,8 @@ static void describe_cause(Arena *arena, Cause *cause)
     cause->level = finding_level(first);
     cause->lists_subjects = cause->findings.count > 1 && value_get_text(first, "cause");
     cause->heading = heading_of(arena, cause);
-    cause->why = swift_readable(arena, why_of(arena, cause));
-    cause->fix = swift_readable(arena, value_get_text(first, "fix"));
+    cause->why = readable_text(arena, why_of(arena, cause));
+    cause->fix = readable_text(arena, value_get_text(first, "fix"));
     cause->processes = other_processes(arena, first);
 }
 

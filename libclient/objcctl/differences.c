@@ -8,7 +8,7 @@
 #include "differences.h"
 
 #include "check/finding.h"
-#include "swift_names.h"
+#include "readable.h"
 
 enum { SENDERS_SHOWN = 3, DIFFERENCES_SHOWN = 12 };
 
@@ -47,7 +47,7 @@ const char *difference_text(Arena *arena, Value difference)
     text_add(arena, &text, arena_printf(arena, "%s%s%s", old ?: "", old && new ? " -> " : "", new ?: ""));
     if (senders.count)
         text_add(arena, &text, arena_printf(arena, "; still sent by %s", senders_of(arena, senders)));
-    return swift_readable(arena, text_of(&text));
+    return readable_text(arena, text_of(&text));
 }
 
 int build_load(Context *context, Value path, Snapshot *build)

@@ -2,7 +2,7 @@
 #include "findings.h"
 
 #include "check/finding.h"
-#include "swift_names.h"
+#include "readable.h"
 
 int findings_scan(Context *context, Value paths, Bytes *pack)
 {
@@ -60,12 +60,12 @@ const char *finding_text(Arena *arena, Value finding)
         text_add(arena, &text, arena_printf(arena, ". Fix: %s", fix));
     if (!value_get_bool(finding, "in_main_process"))
         text_add(arena, &text, arena_printf(arena, " (in %s)", format_field(arena, finding, "processes")));
-    return swift_readable(arena, text_of(&text));
+    return readable_text(arena, text_of(&text));
 }
 
 const char *finding_readable(Arena *arena, Value finding, const char *field)
 {
-    return swift_readable(arena, format_field(arena, finding, field));
+    return readable_text(arena, format_field(arena, finding, field));
 }
 
 Style level_style(Level level)

@@ -281,3 +281,11 @@ def test_the_recipe_for_xcode_gives_it_errors_and_warnings(sandbox, example):
     assert [line.split(": ")[:2] for line in done.lines] == [["error", "CartKit"], *2 * [["warning", "Shop"]]]
     sandbox.run("objcctl", "check", "--write-baseline", example / "objcd.baseline", example / "Shop.app")
     assert sandbox.run(program("bash"), "-c", script, env=settings).out == ""
+
+
+@pytest.mark.parametrize("format", ["summary", "markdown", "lines"])
+def test_people_read_swifts_names_and_a_baseline_keeps_the_stored_ones(objcctl, tools, tmp_path, format):
+    paths = duplicates_named(tools, b"_TtCC3Kit6Widget6Window")
+    done = objcctl("check", "--format", format, "--write-baseline", tmp_path / "baseline", *paths)
+    assert "Kit.Widget.Window" in done.out and "_TtC" not in done.out
+    assert "\t_TtCC3Kit6Widget6Window\t" in (tmp_path / "baseline").read_text()
