@@ -63,8 +63,9 @@ static void describe_cause(Arena *arena, Cause *cause)
     cause->level = finding_level(first);
     cause->lists_subjects = cause->findings.count > 1 && value_get_text(first, "cause");
     cause->heading = heading_of(arena, cause);
-    cause->why = readable_text(arena, why_of(arena, cause));
-    cause->fix = readable_text(arena, value_get_text(first, "fix"));
+    const char *why = why_of(arena, cause);
+    cause->why = why ? readable_text(arena, why) : NULL;
+    cause->fix = value_get_text(first, "fix") ? finding_readable(arena, first, "fix") : NULL;
     cause->processes = other_processes(arena, first);
 }
 
