@@ -163,7 +163,7 @@ def borrow_accessors(ios: Api, macos: Api) -> None:
                 if isinstance(member, Property) and (member.sign, member.name) in twins:
                     twin = twins[member.sign, member.name]
                     member.getter = twin.getter
-                    if member.setter and twin.setter:
+                    if member.setter and (twin.setter or ours is ios.protocols):
                         member.setter = twin.setter
 
 
@@ -202,7 +202,6 @@ def add_required_methods(api: Api) -> None:
                 if (member.optional and name != "NSObject") or names <= declared:
                     continue
                 member.optional = False
-                member.since = member.since or protocol.since
                 cls.members.append(member)
                 declared |= names
 

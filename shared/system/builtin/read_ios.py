@@ -21,6 +21,7 @@ INTERFACE = re.compile(r"interface (\w+)(?: extends (.*))? \{")
 PROTOCOL_OBJECT = re.compile(r"declare var (\w+): \{")
 METHOD = re.compile(r"\t(static )?(\w+)(\?)?(?:<.*?>)?\((.*)")
 PROPERTY = re.compile(r"\t(static )?(readonly )?(\w+)(\?)?: (.*);")
+READONLY_COPY = re.compile(r"^\t(?:static )?readonly (\w+): .* inherited from (\w+)$", re.M)
 NOT_MEMBERS = {"constructor", "prototype"}
 
 
@@ -107,4 +108,11 @@ def read(files: dict[str, str], speller: Speller) -> Api:
     api = Api()
     for framework, text in files.items():
         read_framework(api, framework, text, speller)
+
+    # A protocol does not say which of its properties are read-only, but the copies do.
+    readonly = {pair for text in files.values() for pair in READONLY_COPY.findall(text)}
+    for protocol in api.protocols.values():
+        for member in protocol.members:
+            if isinstance(member, Property) and (member.name, protocol.name) in readonly:
+                member.setter = ""
     return api
