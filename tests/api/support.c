@@ -102,8 +102,8 @@ int main(int argc, char **argv)
         return 2;
     }
     setenv("CK_DEFAULT_TIMEOUT", "100", 0);
-    Suite *suites[] = {changes_suite(), client_suite(),  events_suite(),   lookups_suite(),
-                       queries_suite(), startup_suite(), strangers_suite()};
+    Suite *suites[] = {changes_suite(), client_suite(),  events_suite(),  introspection_suite(),
+                       lookups_suite(), queries_suite(), startup_suite(), strangers_suite()};
     SRunner *runner = srunner_create(NULL);
     for (size_t i = 0; i < sizeof suites / sizeof *suites; i++)
         srunner_add_suite(runner, suites[i]);

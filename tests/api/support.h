@@ -38,6 +38,7 @@ uint64_t daemon_pid(objcd_client *through);
 Suite *changes_suite(void);
 Suite *client_suite(void);
 Suite *events_suite(void);
+Suite *introspection_suite(void);
 Suite *lookups_suite(void);
 Suite *queries_suite(void);
 Suite *startup_suite(void);

@@ -19,6 +19,18 @@ from harness import BIN, ROOT, RpcClient, is_sanitized
 PROGRAMS, LIBRARIES = BIN.parent / "tests" / "bin", BIN.parent / "lib"
 INCLUDE = ROOT / "libclient" / "include"
 ROOT_CLASS = "__attribute__((objc_root_class)) @interface Root { Class isa; } @end\n"
+GARAGE = """
+__attribute__((objc_runtime_name("_TtP3Kit6Moving_"))) @protocol Moving @end
+@protocol Driving <Moving> @end
+@protocol Washable @end
+@interface Car : NSObject <Driving> { double speed; }
+@property (readonly) int wheels;
+@property (class, readonly) int fleet;
+@end
+@implementation Car + (int)fleet { return 1; } - (void)drive {} @end
+@interface Car (Care) <Washable> @property (readonly) int polish; @end
+@implementation Car (Care) - (void)drive {} - (int)polish { return 2; } @end
+"""
 
 
 def define(name, superclass, *selectors):
@@ -49,11 +61,12 @@ def fixtures(module_tools):
         for n in range(50)
     ]
     tools.dylib("Wide", "".join(wide))
+    tools.dylib("Garage", GARAGE)
     build_cycle(tools)
     return tools.folder
 
 
-@pytest.mark.parametrize("suite", ["client", "changes", "lookups", "queries", "events"])
+@pytest.mark.parametrize("suite", ["client", "changes", "lookups", "introspection", "queries", "events"])
 def test_suite(suite, fixtures, daemon):
     assert daemon.run(PROGRAMS / "api_test", suite, cwd=fixtures).err == ""
 
@@ -130,6 +143,24 @@ def run_example(sandbox, fixtures, program=PROGRAMS / "api_example", status=0, *
 def test_the_manuals_example_starts_objcd_from_the_path(fixtures, sandbox):
     printed = run_example(sandbox, fixtures).out
     assert re.fullmatch(r"Cart\(Debug\) in Shop at 0x1000[0-9a-f]{5}\n", printed)
+
+
+def test_the_class_dump_example_lists_a_library(fixtures, daemon):
+    lines = daemon.run(PROGRAMS / "class_dump", fixtures / "Garage", env={"PATH": BIN}).lines
+    assert [re.sub(r"0x\w+, \d+ bytes", "@", line) for line in lines] == [
+        "Garage",
+        "  class Car : NSObject <Washable, Driving>, 24 bytes",
+        "    ivar speed  d  +8",
+        "    ivar _wheels  i  +16",
+        "    property polish  Ti,R",
+        "    property wheels  Ti,R,V_wheels",
+        "    + fleet  i16@0:8  @",
+        "    - drive  v16@0:8  @",
+        "    - wheels  i16@0:8  @",
+        "  category Car (Care)",
+        "    - drive  v16@0:8  @",
+        "    - polish  i16@0:8  @",
+    ]
 
 
 def test_a_program_that_is_not_installed_is_named(fixtures, sandbox, daemon):
