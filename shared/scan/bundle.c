@@ -100,7 +100,7 @@ File *bundle_unreadable_plist(Arena *arena, File *folder)
     return readable ? NULL : file;
 }
 
-File *bundle_executable(Arena *arena, File *folder)
+static File *find_executable(Arena *arena, File *folder)
 {
     Layout layout = layout_of(arena, folder);
     File *home = layout.home;
@@ -119,6 +119,15 @@ File *bundle_executable(Arena *arena, File *folder)
 
     executable = only_code_file(arena, home);
     return executable && (!declared || may_mean(declared, executable)) ? executable : NULL;
+}
+
+File *bundle_executable(Arena *arena, File *folder)
+{
+    if (!folder->executable_is_known) {
+        folder->executable = find_executable(arena, folder);
+        folder->executable_is_known = true;
+    }
+    return folder->executable;
 }
 
 File *bundle_framework_of(const File *library)

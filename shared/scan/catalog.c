@@ -57,8 +57,7 @@ int catalog_slice(Catalog *catalog, File *file, const char *arch, const Slice **
                      "%s has no %s code; it has %s; choose an architecture with --arch", shown, arch, present);
 }
 
-/* On success, `content` is the whole file, which the caller releases. */
-static int load_part(Catalog *catalog, File *file, const char *arch, Bytes *content, Part *part)
+int catalog_load_part(Catalog *catalog, File *file, const char *arch, Bytes *content, Part *part)
 {
     const Slice *slice;
     int r = catalog_slice(catalog, file, arch, &slice);
@@ -74,6 +73,23 @@ static int load_part(Catalog *catalog, File *file, const char *arch, Bytes *cont
     }
     part->content = (Bytes){(const char *)content->data + slice->offset, slice->size};
     return 0;
+}
+
+void catalog_add_resources(Catalog *catalog, File *file, Part *part)
+{
+    if (!scan_wants_names(catalog->options))
+        return;
+    WordsFound *words = ARENA_NEW(catalog->arena, WordsFound);
+    if (resources_read(catalog->arena, file, words, catalog->error) < 0)
+        catalog_pass_over(catalog);
+    part->resource_words = words;
+}
+
+void catalog_add_unit(Catalog *catalog, File *file, const Slice *slice, const Description *description)
+{
+    Unit *unit = ARENA_NEW(catalog->arena, Unit);
+    *unit = (Unit){file->key, file, *description};
+    map_at_number(catalog->arena, &catalog->units, (uintptr_t)slice)->pointer = unit;
 }
 
 /* Two archives can have one file name, and their members must still be told apart. */
@@ -92,12 +108,7 @@ static void name_parts(Arena *arena, const Files *files, Part *parts)
 static int describe_parts(Catalog *catalog, const Files *files, Part *parts, const char *arch, Description *description)
 {
     Arena *arena = catalog->arena;
-    if (scan_wants_names(catalog->options)) {
-        WordsFound *words = ARENA_NEW(arena, WordsFound);
-        if (resources_read(arena, files->items[0], words, catalog->error) < 0)
-            catalog_pass_over(catalog);
-        parts->resource_words = words;
-    }
+    catalog_add_resources(catalog, files->items[0], parts);
     file_in_hand = parts->name;
     if (files->count > 1) {
         file_in_hand = arena_printf(arena, "%s, with the other object files,", parts->name);
@@ -123,7 +134,7 @@ int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit
     uint32_t loaded = 0;
     int r = 0;
     while (r == 0 && loaded < files->count) {
-        r = load_part(catalog, files->items[loaded], arch, &contents[loaded], &parts[loaded]);
+        r = catalog_load_part(catalog, files->items[loaded], arch, &contents[loaded], &parts[loaded]);
         if (r == 0)
             loaded++;
     }

@@ -36,6 +36,15 @@ int catalog_slice(Catalog *catalog, File *file, const char *arch, const Slice **
 int catalog_unit(Catalog *catalog, File *file, const char *arch, Unit **unit);
 /* One image from object files and static archives. */
 int catalog_objects(Catalog *catalog, const Files *files, const char *arch, Unit **unit);
+
+/* The steps of catalog_unit() around describe_image(), for a caller that runs that one elsewhere. */
+
+/* On success, `content` is the whole file, which the caller releases. */
+int catalog_load_part(Catalog *catalog, File *file, const char *arch, Bytes *content, Part *part);
+/* Gives the part the words in its bundle's resources, if the scan wants them. */
+void catalog_add_resources(Catalog *catalog, File *file, Part *part);
+void catalog_add_unit(Catalog *catalog, File *file, const Slice *slice, const Description *description);
+
 /* Its index in Pack.images, where it is added unless the last one of its size is equal. */
 uint32_t catalog_place(Catalog *catalog, Unit *unit);
 

@@ -8,6 +8,7 @@
 #include "code/code.h"
 #include "fixups.h"
 #include "format.h"
+#include "link_edit.h"
 #include "link_facts.h"
 #include "member_files.h"
 #include "metadata.h"
@@ -22,7 +23,10 @@ typedef struct {
     const Part *parts;
     size_t count;
     bool refs;
+    Arena *arena; /* for the result */
+    Description *description;
     MappedImage image;
+    LinkEditErrand errand;
 } Job;
 
 /* `member` and `member_flags` count only if it is an object file. */
@@ -167,6 +171,7 @@ static void read_image(void *context)
         fixups_link_objects(image);
     } else {
         fill_linked_header(image);
+        link_edit_send_ahead(image, &job->errand);
         map_linked_file(image);
         link_facts_add(image);
     }
@@ -178,12 +183,6 @@ static void read_image(void *context)
         words_add_fact(image, job->parts->resource_words);
     if (job->count > 1)
         list_member_files(image, job->parts, job->count);
-}
-
-static int run_job(void *context)
-{
-    Job *job = context;
-    return guard_run(job->image.guard, read_image, job);
 }
 
 void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description)
@@ -215,6 +214,36 @@ static void keep_result(Arena *arena, const MappedImage *image, Description *des
         VEC_PUSH(arena, &description->environment, arena_strdup(arena, *variable));
 }
 
+static int run_job(void *context)
+{
+    Job *job = context;
+    int r = guard_run(job->image.guard, read_image, job);
+    if (r == 0)
+        keep_result(job->arena, &job->image, job->description);
+    return r;
+}
+
+Description description_copy(Arena *arena, const Description *description)
+{
+    Description copy = {
+        .encoded = {arena_copy(arena, description->encoded.data, description->encoded.size), description->encoded.size},
+        .kind = description->kind,
+        .arch = arena_strdup(arena, description->arch),
+        .install_name = arena_strdup(arena, description->install_name),
+        .platform = arena_strdup(arena, description->platform),
+        .second_platform = arena_strdup(arena, description->second_platform),
+        .minimum_os = description->minimum_os,
+        .sdk = description->sdk,
+    };
+    VEC_EACH (library, &description->libraries)
+        VEC_PUSH(arena, &copy.libraries, {arena_strdup(arena, library->name), library->flags});
+    VEC_EACH (path, &description->run_paths)
+        VEC_PUSH(arena, &copy.run_paths, arena_strdup(arena, *path));
+    VEC_EACH (variable, &description->environment)
+        VEC_PUSH(arena, &copy.environment, arena_strdup(arena, *variable));
+    return copy;
+}
+
 int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Description *description, Error *error)
 {
     assert(count > 0);
@@ -223,13 +252,13 @@ int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Des
     for (size_t i = 0; i < count; i++)
         guard.budget += WORK_PER_BYTE * (uint64_t)parts[i].content.size;
 
-    Job job = {parts, count, refs, {.arena = &scratch, .guard = &guard}};
-    int r = arena_run(&scratch, run_job, &job, error);
+    Job job = {parts, count, refs, arena, description, {.arena = &scratch, .guard = &guard}};
+    Arena *arenas[] = {arena, &scratch};
+    int r = arenas_run(arenas, COUNT_OF(arenas), run_job, &job, error);
     if (r == -ERROR_SYSTEM)
         r = error_set(error, ERROR_LIMIT, "%s needs more than the scanner's limit of %d GiB of memory", parts->name,
                       (int)(LIMIT_SCANNER_MEMORY / GIB));
-    if (r == 0)
-        keep_result(arena, &job.image, description);
+    link_edit_release(&job.errand);
     arena_free(&scratch);
     return r;
 }

@@ -30,6 +30,8 @@ typedef struct {
 int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Description *description, Error *error);
 /* The same from an image that a pack holds. It keeps `encoded`, and copies the rest. */
 void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description);
+/* Copies everything. */
+Description description_copy(Arena *arena, const Description *description);
 
 /*
  * The first steps of describe_image(), for a caller that has its own guard and wants no encoding. The image starts with

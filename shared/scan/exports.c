@@ -89,6 +89,12 @@ static void walk_symbols(const Walk *walk)
 
 void exports_each(MappedImage *image, void (*visit)(void *context, const Export *export), void *context)
 {
+    if (image->errand) {
+        image_finish_errand(image);
+        VEC_EACH (export, image->errand->exports)
+            visit(context, export);
+        return;
+    }
     VEC_EACH (macho, &image->files) {
         Walk walk = {macho, visit, context};
         /* An empty trie exports nothing. Only where there is none at all does the symbol table count. */
@@ -97,6 +103,26 @@ void exports_each(MappedImage *image, void (*visit)(void *context, const Export 
         else if (!macho->export_trie.data)
             walk_symbols(&walk);
     }
+}
+
+typedef struct {
+    Arena *arena;
+    ExportList list;
+} Listing;
+
+static void list_export(void *context, const Export *export)
+{
+    Listing *listing = context;
+    Export kept = *export;
+    kept.symbol = arena_strdup(listing->arena, export->symbol);
+    VEC_PUSH(listing->arena, &listing->list, kept);
+}
+
+ExportList exports_list(MappedImage *image)
+{
+    Listing listing = {image->arena};
+    exports_each(image, list_export, &listing);
+    return listing.list;
 }
 
 static void remember_export(void *context, const Export *export)

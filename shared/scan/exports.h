@@ -11,6 +11,13 @@ typedef struct {
     const char *forward_symbol;
 } Export;
 
+typedef struct ExportList {
+    Export *items;
+    uint32_t count, capacity;
+} ExportList;
+
+/* Their symbols last as long as the image's arena. */
+ExportList exports_list(MappedImage *image);
 void exports_each(MappedImage *image, void (*visit)(void *context, const Export *export), void *context);
 /* Where a pointer leads inside this image, even by way of a bind to one of its own symbols; else 0. */
 uint64_t exports_local_target(MappedImage *image, Pointer pointer);

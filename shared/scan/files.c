@@ -17,7 +17,7 @@
 
 enum { MOST_LINKS = 40, READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NOCTTY };
 
-const char *volatile file_in_hand;
+_Thread_local const char *volatile file_in_hand;
 
 File *file_new_disk(Arena *arena)
 {

@@ -23,6 +23,8 @@ typedef struct File {
     const char *link; /* a link's target, once it has been read */
     Files children;
     Map children_by_name;
+    bool executable_is_known; /* bundle_executable() keeps its answer here */
+    struct File *executable;
     Bytes content;          /* null unless it is in memory */
     struct File *container; /* the archive that it is in */
     uint64_t entry;         /* its position there */
@@ -65,5 +67,5 @@ const char *file_path_from(Arena *arena, const File *folder, const File *file);
 /* In any case: "app" matches Shop.APP. */
 bool file_has_extension(const File *file, const char *extension);
 
-/* The name of the file that is being read, for a signal handler to blame. */
-extern const char *volatile file_in_hand;
+/* The name of the file that this thread is reading, for a signal handler to blame. */
+extern _Thread_local const char *volatile file_in_hand;

@@ -16,6 +16,16 @@ static uint8_t bound_bit(uint64_t offset)
     return (uint8_t)(1U << (offset / BYTES_PER_BIT % 8));
 }
 
+void image_finish_errand(MappedImage *image)
+{
+    ImageErrand *errand = image->errand;
+    errand_finish(&errand->errand);
+    if (errand->result == -ERROR_SYSTEM)
+        arena_unwind(image->arena);
+    if (errand->result < 0)
+        guard_pass_on(image->guard, &errand->error);
+}
+
 void image_add_region(MappedImage *image, uint64_t address, View content)
 {
     guard_spend(image->guard, content.size);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "errand.h"
 #include "macho.h"
 
 /* What dyld looks up to fill in a pointer. */
@@ -33,6 +34,14 @@ typedef struct {
     const Import *import; /* or NULL */
 } Pointer;
 
+/* Work on an image that a second thread may be doing; see link_edit.h. Read its fields after image_finish_errand(). */
+typedef struct {
+    Errand errand;
+    int result;
+    Error error;
+    const struct ExportList *exports;
+} ImageErrand;
+
 typedef struct {
     Arena *arena;
     Guard *guard;
@@ -49,8 +58,12 @@ typedef struct {
     bool in_cache;          /* its regions are those of a whole shared cache */
     uint64_t selector_base; /* what a cache's method lists count their names from */
 
+    ImageErrand *errand; /* or NULL */
     PackImage pack;
 } MappedImage;
+
+/* Waits for the image's errand. If that failed, it fails in the same way, under the image's own guard. */
+void image_finish_errand(MappedImage *image);
 
 void image_add_region(MappedImage *image, uint64_t address, View content);
 /* Call once, after the last image_add_region(). */

@@ -39,25 +39,16 @@ static void add_imports(MappedImage *image)
     pack_add_fact(arena, &image->pack, &FACT_IMPORTS, &imports);
 }
 
-typedef struct {
-    Arena *arena;
-    VEC(const char *) names;
-} ExportNames;
-
-static void collect_name(void *context, const Export *export)
-{
-    ExportNames *list = context;
-    if (export->symbol[0])
-        VEC_PUSH(list->arena, &list->names, arena_strdup(list->arena, export->symbol));
-}
-
 static void list_exported_symbols(MappedImage *image, Exports *exports)
 {
     Arena *arena = image->arena;
-    ExportNames list = {arena};
-    exports_each(image, collect_name, &list);
-    VEC_SORT(&list.names, text_compare);
-    VEC_EACH (name, &list.names)
+    ExportList all = exports_list(image);
+    VEC(const char *) names = {0};
+    VEC_EACH (export, &all)
+        if (export->symbol[0])
+            VEC_PUSH(arena, &names, export->symbol);
+    VEC_SORT(&names, text_compare);
+    VEC_EACH (name, &names)
         VEC_PUSH(arena, &exports->symbols, pack_strings_add(arena, &exports->strings, *name));
 }
 

@@ -3,13 +3,11 @@
  * the origins of methods; and from the function starts, the sizes of methods. A stripped file lacks some of these, and
  * its pack says which.
  */
-#include "code/functions.h"
+#include "link_edit.h"
 #include "metadata.h"
-#include "method_origins.h"
 
 typedef struct {
     MappedImage *image;
-    Origins origins;
     Map wanted; /* symbols, by the address of an initializer or stub; UNNAMED until one is seen */
 } Annotator;
 
@@ -30,45 +28,38 @@ static void note_wanted_symbol(Annotator *annotator, const MachO *macho, Symbol 
             (void *)macho_symbol_name(macho, symbol);
 }
 
-/* `member` is NULL for a linked file. */
-static void read_symbols(Annotator *annotator, const MachO *macho, PackMember *member)
+/* A member with a category has only categories, unless one of its symbols shows otherwise. */
+static void mark_members(MappedImage *image)
 {
-    MappedImage *image = annotator->image;
-    image->guard->subject = macho->name;
-    for (uint32_t i = 0; i < macho->symbol_count; i++) {
-        Symbol symbol = macho_symbol(macho, i);
-        if (!symbol_is_defined(symbol))
-            continue;
-        /* Stripping leaves only the external symbols. */
-        if (!(symbol.type & N_EXT))
-            image->pack.facts |= PACK_FACT_SYMBOLS;
-        else if (member && can_pull_in_member(macho, symbol))
-            member->flags &= ~(uint32_t)PACK_MEMBER_ONLY_CATEGORIES;
-
-        uint8_t first = view_u8(&macho->symbol_names, symbol.name);
-        if (first == '-' || first == '+')
-            origins_note_symbol(&annotator->origins, symbol.address, macho_symbol_name(macho, symbol));
-        else if (first == '_')
-            note_wanted_symbol(annotator, macho, symbol);
+    PackImage *pack = &image->pack;
+    VEC_EACH (category, &pack->categories)
+        if (category->body.member)
+            pack->members.items[category->body.member - 1].flags |= PACK_MEMBER_ONLY_CATEGORIES;
+    for (uint32_t i = 0; i < pack->members.count; i++) {
+        const MachO *macho = &image->files.items[i];
+        uint32_t *flags = &pack->members.items[i].flags;
+        image->guard->subject = macho->name;
+        for (uint32_t j = 0; j < macho->symbol_count && *flags & PACK_MEMBER_ONLY_CATEGORIES; j++) {
+            Symbol symbol = macho_symbol(macho, j);
+            if (symbol_is_defined(symbol) && symbol.type & N_EXT && can_pull_in_member(macho, symbol))
+                *flags &= ~(uint32_t)PACK_MEMBER_ONLY_CATEGORIES;
+        }
     }
 }
 
-static void name_from_symbols(MappedImage *image)
+static void name_from_symbols(MappedImage *image, const LinkEdit *tables)
 {
     PackImage *pack = &image->pack;
-    Annotator annotator = {image, {image}};
+    Annotator annotator = {image};
     VEC_EACH (initializer, &pack->initializers)
         map_at_number(image->arena, &annotator.wanted, initializer->address)->pointer = UNNAMED;
     VEC_EACH (cls, &pack->classes)
         if (cls->body.flags & PACK_CLASS_STUB)
             map_at_number(image->arena, &annotator.wanted, cls->address)->pointer = UNNAMED;
 
-    /* A member with a category has only categories, until one of its symbols shows otherwise. */
-    VEC_EACH (category, &pack->categories)
-        if (category->body.member)
-            pack->members.items[category->body.member - 1].flags |= PACK_MEMBER_ONLY_CATEGORIES;
-    for (uint32_t i = 0; i < image->files.count; i++)
-        read_symbols(&annotator, &image->files.items[i], pack->members.count ? &pack->members.items[i] : NULL);
+    if (annotator.wanted.count)
+        VEC_EACH (each, &tables->c_symbols)
+            note_wanted_symbol(&annotator, &image->files.items[each->file], each->symbol);
 
     VEC_EACH (initializer, &pack->initializers)
         initializer->symbol =
@@ -76,7 +67,6 @@ static void name_from_symbols(MappedImage *image)
     VEC_EACH (cls, &pack->classes)
         if (cls->body.flags & PACK_CLASS_STUB)
             cls->name = image_name(image, class_in_symbol(map_get_number(&annotator.wanted, cls->address).pointer));
-    origins_apply(&annotator.origins);
 }
 
 /* The index of the first boundary above the address. Methods mostly come in address order, so try `guess` first. */
@@ -106,10 +96,9 @@ static const Section *section_at(MappedImage *image, const MachO *macho, uint64_
 }
 
 /* A method reaches to the next function start, or to the end of its section. */
-static void measure_methods(MappedImage *image, const MachO *macho)
+static void measure_methods(MappedImage *image, const MachO *macho, Addresses starts)
 {
     uint64_t mask = macho->cpu == CPU_ARM ? ~UINT64_C(1) : UINT64_MAX; /* the Thumb bit */
-    Addresses starts = functions_listed(image, macho);
     VEC_EACH (start, &starts)
         *start &= mask;
     if (!starts.count)
@@ -134,7 +123,11 @@ static void measure_methods(MappedImage *image, const MachO *macho)
 
 void metadata_annotate(MappedImage *image)
 {
-    name_from_symbols(image);
-    if (image->pack.kind != PACK_KIND_OBJECTS)
-        measure_methods(image, image->files.items);
+    LinkEdit tables = link_edit_read(image);
+    if (tables.has_local_symbols)
+        image->pack.facts |= PACK_FACT_SYMBOLS;
+    mark_members(image);
+    name_from_symbols(image, &tables);
+    origins_apply(&tables.origins);
+    measure_methods(image, image->files.items, tables.function_starts);
 }

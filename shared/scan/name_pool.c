@@ -44,6 +44,15 @@ void name_pool_fill(NamePool *pool, MappedImage *image)
             add_names(pool, image, section);
 }
 
+/* __builtin_popcount() is a call into libgcc, unless the build may assume a recent processor. */
+static uint32_t count_bits(uint32_t bits)
+{
+    uint32_t count = 0;
+    for (; bits; bits &= bits - 1)
+        count++;
+    return count;
+}
+
 PackString name_pool_find(const NamePool *pool, uint64_t address)
 {
     uint64_t at = address - pool->address;
@@ -53,5 +62,5 @@ PackString name_pool_find(const NamePool *pool, uint64_t address)
     uint32_t bit = 1U << (at % BLOCK_BYTES);
     if (!(block->starts & bit))
         return 0;
-    return block->first + (PackString)__builtin_popcount(block->starts & (bit - 1));
+    return block->first + count_bits(block->starts & (bit - 1));
 }

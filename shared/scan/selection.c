@@ -1,6 +1,8 @@
 /* From the paths that were given to the images that they stand for, all of one architecture. */
 #include "selection.h"
 
+#include "read_ahead.h"
+
 /* No real set of files has more, and a made-up one must not make the choice slow. */
 enum { MOST_ARCHS = 64 };
 
@@ -222,5 +224,6 @@ int selection_make(Catalog *catalog, Selection *selection)
     r = keep_all_usable_inputs(catalog, selection, &all);
     if (r < 0)
         return r;
+    read_ahead(catalog, &selection->inputs);
     return read_inputs(catalog, selection);
 }

@@ -24,6 +24,12 @@ void guard_fail(Guard *guard, ErrorCode code, const char *format, ...)
     longjmp(guard->unwind, 1);
 }
 
+void guard_pass_on(Guard *guard, const Error *error)
+{
+    *guard->error = *error;
+    longjmp(guard->unwind, 1);
+}
+
 void view_overrun(const View *view, const char *what)
 {
     if (what)
@@ -52,14 +58,6 @@ const char *view_text(const View *view, uint64_t offset)
     return text;
 }
 
-uint8_t view_take_u8(View *view)
-{
-    uint8_t byte = view_u8(view, 0);
-    view->data++;
-    view->size--;
-    return byte;
-}
-
 /* LEB128 has seven bits in each byte, the lowest first. The top bit says that more follow. */
 static uint64_t take_leb(View *view, unsigned *bits)
 {
@@ -74,7 +72,7 @@ static uint64_t take_leb(View *view, unsigned *bits)
     guard_damaged(view->guard, "a number in %s is too long", view->what);
 }
 
-uint64_t view_take_uleb(View *view)
+uint64_t view_take_long_uleb(View *view)
 {
     unsigned bits;
     return take_leb(view, &bits);

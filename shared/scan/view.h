@@ -19,6 +19,8 @@ typedef struct Guard {
 int guard_run(Guard *guard, void (*work)(void *context), void *context);
 /* The text goes on from the subject: "is encrypted; ...". ERROR_REFUSED is for a sound file of the wrong kind. */
 __attribute__((format(printf, 3, 4))) _Noreturn void guard_fail(Guard *guard, ErrorCode code, const char *format, ...);
+/* Fails with an error that another guard has worded already. */
+_Noreturn void guard_pass_on(Guard *guard, const Error *error);
 
 #define guard_damaged(guard, format, ...) \
     guard_fail((guard), ERROR_INPUT, "is damaged: " format "; build or fetch it again", ##__VA_ARGS__)
@@ -111,7 +113,21 @@ static inline uint64_t sign_extend(uint64_t number, unsigned bits)
 const char *view_text(const View *view, uint64_t offset);
 
 /* These read from the front of a view, and move it past what they read. */
-uint8_t view_take_u8(View *view);
-uint64_t view_take_uleb(View *view);
+static inline uint8_t view_take_u8(View *view)
+{
+    uint8_t byte = view_u8(view, 0);
+    view->data++;
+    view->size--;
+    return byte;
+}
+
+uint64_t view_take_long_uleb(View *view);
+
+/* Most numbers take one byte. */
+static inline uint64_t view_take_uleb(View *view)
+{
+    return view->size && view->data[0] < 0x80 ? view_take_u8(view) : view_take_long_uleb(view);
+}
+
 uint64_t view_take_sleb(View *view);
 const char *view_take_text(View *view);
