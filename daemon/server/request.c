@@ -7,13 +7,30 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-void reply_start(Spool *spool, uint64_t id)
+/* Room for the start of any reply. */
+typedef struct {
+    size_t size;
+    char data[16];
+} ReplyStart;
+
+static int add_to_start(void *context, const char *data, size_t size)
 {
-    /* [1, id, nil, and then the result. */
-    static const char start[] = {(char)0x94, RPC_RESPONSE};
-    spool_write(spool, start, sizeof start);
-    msgpack_pack_uint64(&SPOOL_PACKER(spool), id);
-    msgpack_pack_nil(&SPOOL_PACKER(spool));
+    ReplyStart *start = context;
+    memcpy(start->data + start->size, data, size);
+    start->size += size;
+    return 0;
+}
+
+/* [1, id, nil, and then the result. A pipelined look-up is cheap enough for one write to the spool to beat four. */
+__attribute__((flatten)) void reply_start(Spool *spool, uint64_t id)
+{
+    ReplyStart start = {0};
+    msgpack_packer packer = {&start, add_to_start};
+    msgpack_pack_array(&packer, 4);
+    msgpack_pack_uint8(&packer, RPC_RESPONSE);
+    msgpack_pack_uint64(&packer, id);
+    msgpack_pack_nil(&packer);
+    spool_write(spool, start.data, start.size);
 }
 
 int reply(Request *request, Value result)

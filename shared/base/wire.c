@@ -34,29 +34,52 @@ static int stage_write(void *context, const char *data, size_t size)
 
 #define PACKER(stage) (&(msgpack_packer){(stage), stage_write})
 
-/* A field's name is nearly always short and ASCII, and is then measured, checked and copied in one pass. */
-static bool pack_short_name(Stage *stage, const char *text)
+/* Copies one piece of a text, and gives its bytes. */
+static uint64_t copy_piece(char *to, const char *from, size_t size)
 {
-    enum { FIXSTR = 0xa0, LONGEST = 31 };
-    if (sizeof stage->data - stage->size <= LONGEST + 1)
-        stage_flush(stage, NULL, 0);
-    char *start = stage->data + stage->size;
-    size_t length = 0;
-    for (; length < LONGEST && (signed char)text[length] > 0; length++)
-        start[1 + length] = text[length];
-    if (text[length])
-        return false;
-    start[0] = (char)(FIXSTR | length);
-    stage->size += 1 + length;
-    return true;
+    uint64_t piece = 0;
+    memcpy(&piece, from, size);
+    memcpy(to, &piece, size);
+    return piece;
 }
 
-static void pack_text(Stage *stage, const char *text, size_t size)
+/* Copies a text a word at a time, and says whether it is ASCII. The last piece may overlap the one before it. */
+static bool copy_ascii(char *to, const char *from, size_t size)
+{
+    uint64_t bits = 0;
+    if (size >= 8) {
+        for (size_t at = 0; at < size - 8; at += 8)
+            bits |= copy_piece(to + at, from + at, 8);
+        bits |= copy_piece(to + size - 8, from + size - 8, 8);
+    } else if (size >= 4) {
+        bits |= copy_piece(to, from, 4);
+        bits |= copy_piece(to + size - 4, from + size - 4, 4);
+    } else {
+        for (size_t at = 0; at < size; at++)
+            bits |= copy_piece(to + at, from + at, 1);
+    }
+    return !(bits & UINT64_C(0x8080808080808080));
+}
+
+static __attribute__((noinline)) void pack_any_text(Stage *stage, const char *text, size_t size)
 {
     if (text_is_utf8(text, size))
         msgpack_pack_str_with_body(PACKER(stage), text, size);
     else
         msgpack_pack_bin_with_body(PACKER(stage), text, size);
+}
+
+/* Nearly every text is short and ASCII, and is then checked and copied in one pass. */
+static void pack_text(Stage *stage, const char *text, size_t size)
+{
+    enum { FIXSTR = 0xa0, LONGEST_FIXSTR = 31 };
+    char *start = stage->data + stage->size;
+    if (size <= LONGEST_FIXSTR && size < sizeof stage->data - stage->size && copy_ascii(start + 1, text, size)) {
+        start[0] = (char)(FIXSTR | size);
+        stage->size += 1 + size;
+    } else {
+        pack_any_text(stage, text, size);
+    }
 }
 
 static __attribute__((flatten)) void pack_value(Stage *stage, Value value)
@@ -84,9 +107,14 @@ static __attribute__((flatten)) void pack_value(Stage *stage, Value value)
         msgpack_pack_map(PACKER(stage), value.count);
         for (uint32_t i = 0; i < value.count; i++) {
             const Field *field = &value.fields[i];
-            if (!pack_short_name(stage, field->name))
-                pack_text(stage, field->name, strlen(field->name));
-            pack_value(stage, field->value);
+            pack_text(stage, field->name, strlen(field->name));
+            /* Most fields are one of these, and a call would cost as much as packing them. */
+            if (field->value.type == VALUE_TEXT)
+                pack_text(stage, field->value.text, field->value.count);
+            else if (field->value.type == VALUE_NIL)
+                msgpack_pack_nil(PACKER(stage));
+            else
+                pack_value(stage, field->value);
         }
         break;
     default:
