@@ -21,7 +21,9 @@ static int run_check(Job *job)
 int serve_check_app(Request *request)
 {
     static const JobSteps steps = {.begin = read_begin, .run = run_check};
-    int r = source_check(request);
+    int r = source_check_base(request);
+    if (r == 0)
+        r = source_check(request);
     if (r < 0)
         return r;
     Job *job;

@@ -8,6 +8,7 @@
  *     checks.c                              for checking an app,
  *     register.c, sources.c, writes.c       for changing a world,
  *     lookups.c, queries.c, reads.c         and for reading one
+ *     lent_pack.c                           a pack that stays in its client's memory
  *     loading.c                             which worlds are in memory
  *     events.c, transition.c                telling subscribers
  *     worlds.c                              names and ownership

@@ -40,7 +40,7 @@ static bool is_named_content(Value source)
     return source.count == 2 && value_as_bytes(value_get(source, "data")).data && name && *name;
 }
 
-static int check_base(const Request *request)
+int source_check_base(const Request *request)
 {
     const char *path = base_path_in(request->arguments);
     if (path && path[0] != '/')
@@ -55,9 +55,8 @@ static int check_base(const Request *request)
 
 int source_check(const Request *request)
 {
-    int r = check_base(request);
-    if (r < 0 || source_pack(request->arguments).data)
-        return r;
+    if (source_pack(request->arguments).data)
+        return 0;
     Value source = value_get(request->arguments, "source");
     if (!is_list_of_paths(source) && !is_named_content(source))
         return error_set(request->error, ERROR_INVALID,
@@ -67,7 +66,7 @@ int source_check(const Request *request)
     if (request->connection->user->uid != geteuid())
         return error_set(request->error, ERROR_DENIED,
                          "objcd scans files only for its own user; send a pack, which objcctl and objcd-scan make");
-    r = check_paths(request, source, "paths");
+    int r = check_paths(request, source, "paths");
     for (size_t i = 0; r == 0 && i < COUNT_OF(PATH_OPTIONS); i++)
         r = check_paths(request, request->arguments, PATH_OPTIONS[i]);
     return r;

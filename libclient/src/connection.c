@@ -6,7 +6,14 @@
 #include "lifeline.h"
 #include "methods.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A smaller pack is sent in less time than objcd takes to open and map it. */
+enum { LENT_PACK_BYTES = 128 * 1024 };
 
 static int connect_stream(Connection *connection, unsigned flags, Error *error)
 {
@@ -70,8 +77,17 @@ int connection_open_like(Connection *connection, const Connection *other, Error 
     return connect_stream(connection, 0, error);
 }
 
+static void forget_pack(Connection *connection)
+{
+    if (connection->pack_file)
+        close(connection->pack_file);
+    connection->pack_file = 0;
+    connection->pack = (Bytes){0};
+}
+
 void connection_close(Connection *connection)
 {
+    forget_pack(connection);
     stream_close(&connection->stream);
 }
 
@@ -163,7 +179,37 @@ int connection_scan(Connection *connection, Arena *arena, const char *world, con
         if (value_as_list(worlds).count)
             for_world.world_arch = value_get_text(worlds.items[0], "arch");
     }
-    return scanner_run(arena, &for_world, pack, error);
+    forget_pack(connection);
+    int file = memfd_create("objcd-pack", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (file > 0)
+        connection->pack_file = file;
+    else if (file == 0)
+        close(file); /* a program with no stdin goes without */
+    for_world.output_file = connection->pack_file;
+    int r = scanner_run(arena, &for_world, pack, error);
+    connection->pack = *pack;
+    if (r < 0 || pack->size < LENT_PACK_BYTES)
+        forget_pack(connection);
+    return r;
+}
+
+/* The `source` by which objcd can map the pack where it lies; or nil. */
+static Value lend_pack(const Connection *connection, Arena *arena, Bytes pack)
+{
+    int file = connection->pack_file;
+    if (!file || pack.data != connection->pack.data || pack.size != connection->pack.size)
+        return NIL;
+    struct stat status;
+    if (fcntl(file, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW) < 0 || fstat(file, &status) < 0)
+        return NIL;
+    return MAP_NEW(arena, {"descriptor", value_number((uint64_t)file)}, {"inode", value_number(status.st_ino)});
+}
+
+static int call_register(Connection *connection, Arena *arena, Value arguments, Value source, Value *result,
+                         Error *error)
+{
+    Value whole = value_merge(arena, arguments, MAP_OF({"source", source}));
+    return connection_call(connection, arena, "register", whole, result, error);
 }
 
 static int send_pack(Connection *connection, Arena *arena, const char *world, Bytes pack, Value options, Value *result,
@@ -177,9 +223,16 @@ static int send_pack(Connection *connection, Arena *arena, const char *world, By
                          " MiB; register a small image first, since only a world's first batch needs the base",
                          LIMIT_PACK_BYTES / MIB);
     /* The scan has used the options that are paths, and objcd would refuse them if they were relative. */
-    Value given = MAP_OF({"world", value_text(world)}, {"source", MAP_OF({"pack", value_bytes(pack)})}, {"search", NIL},
-                         {"dsym", NIL}, {"link_map", NIL});
-    return connection_call(connection, arena, "register", value_merge(arena, options, given), result, error);
+    Value given = MAP_OF({"world", value_text(world)}, {"search", NIL}, {"dsym", NIL}, {"link_map", NIL});
+    Value arguments = value_merge(arena, options, given);
+    Value lent = lend_pack(connection, arena, pack);
+    if (lent.type != VALUE_NIL) {
+        int r = call_register(connection, arena, arguments, lent, result, error);
+        /* Another user's daemon cannot reach the descriptor, and an older one does not know that kind of source. */
+        if (r != -ERROR_DENIED && r != -ERROR_INVALID)
+            return r;
+    }
+    return call_register(connection, arena, arguments, MAP_OF({"pack", value_bytes(pack)}), result, error);
 }
 
 typedef struct {
@@ -218,6 +271,7 @@ int connection_register_pack(Connection *connection, Arena *arena, const char *w
     *result = NIL;
     int r = arena_run(arena, read_base_and_send, &sending, error);
     scanner_free(&sending.system);
+    forget_pack(connection);
     return r;
 }
 
@@ -247,6 +301,7 @@ int connection_register(Connection *connection, Arena *arena, const char *world,
     Registration registration = {connection, arena, world, scan, {0}, result, error};
     *result = NIL;
     int r = arena_run(arena, run_registration, &registration, error);
+    forget_pack(connection);
     scanner_free(&registration.pack);
     return r;
 }

@@ -15,6 +15,9 @@ typedef struct Connection {
     Path socket; /* the one that answered, which the state folder's lock may have named */
     Stream stream;
     uint32_t last_id;
+    /* The memfd that holds the last scan's pack, so that objcd can map it rather than be sent it; 0 if none. */
+    int pack_file;
+    Bytes pack;
 } Connection;
 
 /*
@@ -38,7 +41,8 @@ int connection_call(Connection *connection, Arena *arena, const char *method, Va
 int connection_request(Connection *connection, Arena *arena, const char *method, Value params, Value *result,
                        Error *error);
 
-/* Scans as this user, for the world's architecture. Release the pack with scanner_free(). */
+/* Scans as this user, for the world's architecture. Release the pack with scanner_free(), once it has been
+ * registered or the connection has scanned again or closed. */
 int connection_scan(Connection *connection, Arena *arena, const char *world, const Scan *scan, Bytes *pack,
                     Error *error);
 /* `options` is a map of those of `register`, or nil. A base that is a path is read here, as this user. */

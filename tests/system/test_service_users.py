@@ -3,9 +3,11 @@
 import fcntl
 import mmap
 import os
+import shutil
 
 import pytest
-from service import DENIED, LIMIT, NOT_FOUND, images, map_segment, open_segment, pack, refusal, register
+from harness import BIN
+from service import DENIED, LARGE, LIMIT, NOT_FOUND, images, map_segment, open_segment, pack, refusal, register
 
 FIRST, SECOND = 61001, 61002
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can take other uids")
@@ -63,6 +65,18 @@ def test_another_user_can_neither_name_files_nor_stop_the_daemon(tools, daemon):
     refusal(DENIED, other, "backup", daemon.folder / "copy")
     refusal(DENIED, other, "check_app", {"paths": [kit]})
     assert images(other) == []
+
+
+@needs_root
+def test_another_users_large_pack_is_sent_since_it_cannot_be_lent(daemon):
+    other = connect_as(daemon, FIRST)
+    for name in "objcctl", "objcd-scan":
+        shutil.copy(BIN / name, daemon.folder)
+    path = daemon.folder / "Cart.pack"
+    path.write_bytes(pack("Cart", methods=LARGE)["pack"])
+    path.chmod(0o644)
+    daemon.run(daemon.folder / "objcctl", "--socket", daemon.socket, "register", path, user=FIRST, cwd="/")
+    assert images(other) == ["Cart"]
 
 
 @needs_root

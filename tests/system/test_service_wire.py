@@ -1,5 +1,6 @@
 """The wire protocol, as a client with nothing but msgpack meets it, and the limits on a connection."""
 
+import fcntl
 import os
 import random
 import re
@@ -10,7 +11,7 @@ import threading
 import msgpack
 import pytest
 from harness import ROOT, RpcError, wait_until
-from service import INVALID, LIMIT, MIB, NOT_FOUND, UNKNOWN_METHOD
+from service import DENIED, INVALID, LARGE, LIMIT, MIB, NOT_FOUND, UNKNOWN_METHOD
 from service import images, map_segment, open_segment, pack, refusal, register, used
 
 
@@ -247,3 +248,26 @@ def test_one_segment_at_a_time_waits_in_a_socket(daemon):
         assert len(fds) == 2
         for fd in fds:
             os.close(fd)
+
+
+def test_a_pack_can_be_lent_only_in_sealed_memory(daemon, tmp_path):
+    def source(fd, inode=None):
+        return {"descriptor": fd, "inode": inode or os.fstat(fd).st_ino}
+
+    with open(os.memfd_create("pack", os.MFD_ALLOW_SEALING), "wb", 0) as memory, open(tmp_path / "f", "wb", 0) as file:
+        for place in memory, file:
+            place.write(pack("Cart")["pack"])
+        for refused in source(memory.fileno()), source(file.fileno()), source(2**40, 1):
+            assert "send {pack: bin}" in refusal(DENIED, daemon, "register", "default", refused)
+        fcntl.fcntl(memory, fcntl.F_ADD_SEALS, fcntl.F_SEAL_WRITE | fcntl.F_SEAL_SHRINK)
+        refusal(DENIED, daemon, "register", "default", source(memory.fileno(), inode=2**50))
+        assert daemon.call("register", "default", source(memory.fileno()))["changed"]
+    daemon.restart(kill=True)
+    assert images(daemon) == ["Cart"]
+
+
+def test_objcctl_lends_a_large_pack_and_so_needs_no_room_for_messages(start_daemon, tmp_path):
+    daemon = start_daemon("--limit", "buffer_bytes=1", "--limit", "spool_bytes=1")
+    (tmp_path / "Cart.pack").write_bytes(pack("Cart", methods=LARGE)["pack"])
+    daemon.ctl("register", tmp_path / "Cart.pack")
+    assert images(daemon) == ["Cart"]
