@@ -1,12 +1,10 @@
 /* <objcd/runtime.h>: classes and categories. */
 #include "runtime_handles.h"
 
-#include "world_system.h"
-
 /* 0 for a handle that is not good. */
 static Receiver checked(const objcd_snapshot *snapshot, objcd_class cls)
 {
-    return cls < snapshot->world.end ? cls : 0;
+    return receiver_is_valid(&snapshot->world, cls) ? cls : 0;
 }
 
 /* NULL for a handle that is not good, and for a system class that no image binds, which has no record. */
@@ -41,11 +39,8 @@ const char *objcd_class_get_name(const objcd_snapshot *snapshot, objcd_class cls
 
 objcd_class objcd_class_get_metaclass(const objcd_snapshot *snapshot, objcd_class cls)
 {
-    const Class *record = class_of(snapshot, cls);
-    if (record)
-        return receiver_of(ref_of(&snapshot->world, record), SIDE_CLASS);
-    const char *name = objcd_class_get_name(snapshot, cls);
-    return name ? objcd_class_find(snapshot, OBJCD_CLASS, name) : 0;
+    Receiver receiver = checked(snapshot, cls);
+    return receiver ? receiver_metaclass(receiver) : 0;
 }
 
 int objcd_class_is_metaclass(const objcd_snapshot *snapshot, objcd_class cls)
@@ -59,23 +54,10 @@ int objcd_class_is_placeholder(const objcd_snapshot *snapshot, objcd_class cls)
     return record ? (record->flags & CLASS_PLACEHOLDER) != 0 : checked(snapshot, cls) != 0;
 }
 
-/* For a class that only the system knows. Its superclass can be a placeholder, so it is looked up by name. */
-static objcd_class system_superclass(const objcd_snapshot *snapshot, const char *name, int side)
-{
-    const Snapshot *world = &snapshot->world;
-    SystemClassId superclass = system_class(&world->system, world_find_system_class(world, bytes_of(name))).superclass;
-    if (superclass)
-        return receiver_find(world, bytes_of(system_class(&world->system, superclass).name), side);
-    return side == SIDE_CLASS ? receiver_find(world, bytes_of(name), SIDE_INSTANCE) : 0;
-}
-
 objcd_class objcd_class_get_superclass(const objcd_snapshot *snapshot, objcd_class cls)
 {
-    const Class *record = class_of(snapshot, cls);
-    if (record)
-        return record->sides[receiver_side(cls)].next;
-    const char *name = objcd_class_get_name(snapshot, cls);
-    return name ? system_superclass(snapshot, name, receiver_side(cls)) : 0;
+    Receiver receiver = checked(snapshot, cls);
+    return receiver ? receiver_next(&snapshot->world, receiver) : 0;
 }
 
 objcd_image objcd_class_get_image(const objcd_snapshot *snapshot, objcd_class cls)
