@@ -180,6 +180,16 @@ static uint32_t first_frame_below_throw(const Backtrace *backtrace)
     return first;
 }
 
+/* If it does, a bare address that is left over lies in code that the report does not list, and more would not help. */
+static bool places_any_frame(const Snapshot *world, const Backtrace *backtrace)
+{
+    uint64_t offset;
+    VEC_EACH (frame, &backtrace->frames)
+        if (find_offset(world, frame, &offset))
+            return true;
+    return false;
+}
+
 /* The executable may be of another build though no frame is in it. */
 static int check_executable(FrameNamer *namer, const CrashedProcess *process, NamedFrames *frames)
 {
@@ -214,6 +224,7 @@ int frames_name(FrameNamer *namer, const Crash *crash, NamedFrames *frames)
     const Backtrace *backtrace = &crash->backtrace;
     *frames = (NamedFrames){0};
     uint32_t below_throw = first_frame_below_throw(backtrace);
+    bool places_frames = places_any_frame(query->world, backtrace);
     bool used_dsym = false;
     bool has_own = false;
     for (uint32_t i = 0; i < backtrace->frames.count; i++) {
@@ -226,7 +237,7 @@ int frames_name(FrameNamer *namer, const Crash *crash, NamedFrames *frames)
         frame.step_back = frame.offset && !is_program_counter;
         if (frame.has_offset || frame.match->other_build)
             add_note(arena, frames, frame.match->note);
-        else if (!frame.stated->symbol && (frame.match->image || !frame.stated->image))
+        else if (!frame.stated->symbol && (frame.match->image || (!frame.stated->image && !places_frames)))
             add_note(arena, frames, "the text does not say where the images were loaded; give the whole crash report");
         frames->other_build |= frame.match->other_build;
         used_dsym |= frame.match->locator.symbols != NULL;
