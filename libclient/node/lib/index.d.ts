@@ -79,7 +79,7 @@ export type Source = Path | Path[] | { data: Uint8Array; name: string } | { pack
 export interface InputOptions {
     arch?: string;
     platform?: string;
-    /** "builtin", "none", or a saved system. */
+    /** "builtin", "none", or the path of an OS: a shared cache, a root folder or a saved system. */
     base?: Path;
     no_deps?: boolean;
     no_weak_imports?: boolean;
@@ -91,6 +91,8 @@ export interface InputOptions {
 }
 
 export interface RegisterOptions extends InputOptions {
+    /** A saved system's content. Another user's objcd opens no path, so it takes this in place of `base`. */
+    system?: Uint8Array;
     keep_going?: boolean;
     /** Reads what the code refers to, which refs(), swizzles() and unused() need. */
     refs?: boolean;

@@ -49,6 +49,7 @@ class World(Questions):
         arch: str | None = None,
         platform: str | None = None,
         base: AnyPath | None = None,
+        system: bytes | None = None,
         no_deps: bool = False,
         no_weak_imports: bool = False,
         keep_going: bool = False,
@@ -64,8 +65,9 @@ class World(Questions):
         """Registers binaries, bundles, archives or image packs as one atomic batch.
 
         In place of paths, give a file's content as `data` with a `name`, or an image pack's as `pack`. The other
-        arguments are the options of the RPC method: `base` is "builtin", "none" or a saved system, and `refs` reads
-        what the code refers to, which refs(), swizzles() and unused() need.
+        arguments are the options of the RPC method: `base` is "builtin", "none" or the path of an OS. Another user's
+        objcd opens no path, so give it a saved system's content as `system`. `refs` reads what the code refers to,
+        which refs(), swizzles() and unused() need.
         """
         source = source_of(paths, data, name, pack)
         options = with_absolute_paths(
@@ -73,6 +75,7 @@ class World(Questions):
                 "arch": arch,
                 "platform": platform,
                 "base": base,
+                "system": system,
                 "no_deps": no_deps,
                 "no_weak_imports": no_weak_imports,
                 "keep_going": keep_going,
