@@ -65,6 +65,7 @@ def test_resolve_json_is_compact_with_addresses_in_hex(objcctl, at):
             "method": "-[Cart(Debug) total]",
             "status": "found",
             "class": "Cart",
+            "display_name": "Cart",
             "category": "Debug",
             "image": "Shop",
             "address": at["-[Cart(Debug) total]"],
@@ -79,7 +80,8 @@ def test_resolve_json_is_compact_with_addresses_in_hex(objcctl, at):
     "query, status, words",
     [
         ("-[Screen track]", 0, "provisional: UIViewController (UIKit) may answer first"),
-        ("-[Screen loadView]", 3, "unknown: no registered image has it, but UIViewController (UIKit)"),
+        ("-[Screen loadView]", 0, "-[UIViewController loadView]  UIKit  declared since 2.0  provisional"),
+        ("-[Screen _hidden]", 3, "no public method has that name, but UIViewController (UIKit) may have a private one"),
         ("-[Cart setSubtotal]", 3, "; did you mean -[Cart setSubtotal:]?"),
         ("+[GiftCart total]", 3, "; did you mean -[Cart(Debug) total]?"),
         ("-[Till total]", 1, "-[Till total]  not found: no class Till"),
@@ -94,8 +96,8 @@ def test_an_uncertain_or_missing_answer_says_why(objcctl, query, status, words):
 @pytest.mark.parametrize(
     "queries, status",
     [
-        (["-[Screen loadView]", "-[Cart total]"], 3),
-        (["-[Till total]", "-[Screen loadView]"], 1),
+        (["-[Screen _hidden]", "-[Cart total]"], 3),
+        (["-[Till total]", "-[Screen _hidden]"], 1),
         (["-[Cart", "-[Till total]"], 2),
     ],
 )
@@ -162,7 +164,7 @@ def test_class_shows_its_stack_of_method_lists(objcctl, at):
 
 def test_class_shows_duplicates_and_placeholders(objcctl):
     assert [line for line in objcctl("class", "Logger").lines if line[:1].isalpha()] == ["Logger", "Logger@Shop"]
-    assert "placeholder: its library is not registered" in objcctl("class", "UIViewController").out
+    assert "placeholder: the system's class" in objcctl("class", "UIViewController").out
 
 
 def test_a_missing_class_is_an_answer_but_a_missing_world_is_an_error(objcctl):
@@ -174,7 +176,7 @@ def test_a_class_in_another_case_or_a_swift_module_is_suggested(objcctl, tools):
     assert "did you mean GiftCart?" in objcctl("class", "giftcart", status=1).err
     source = '__attribute__((objc_runtime_name("_TtC4Shop4Till"))) @interface T : NSObject @end @implementation T @end'
     done = objcctl("resolve", "-f", tools.dylib("Swift", source), "-[Till open]", status=1)
-    assert "did you mean the class _TtC4Shop4Till?" in done.err
+    assert "did you mean the class Shop.Till?" in done.err
 
 
 def test_a_method_of_a_static_library_names_its_member(objcctl, tools):
@@ -224,7 +226,8 @@ def test_dump_has_tabs_and_dashes(objcctl, at):
     assert ("Cart", "-", "total", "Cart", "Debug", "Shop", winner, "-", f"Kit:{loser}") in objcctl(
         "dump", "methods"
     ).rows
-    assert objcctl("dump", "ivars", "--json").json == [{"class": "Cart", "ivar": "_subtotal", "offset": 8, "size": 8}]
+    ivar = {"class": "Cart", "display_name": "Cart", "ivar": "_subtotal", "offset": 8, "size": 8}
+    assert objcctl("dump", "ivars", "--json").json == [ivar]
 
 
 @pytest.mark.parametrize(

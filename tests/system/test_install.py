@@ -68,8 +68,11 @@ def test_every_link_in_the_installed_pages_leads_somewhere(prefix):
     assert links
     for page, link in links:
         file, _, section = link.partition("#")
-        headings = re.findall(r"^#+ (.*)", (page.parent / (file or page.name)).read_text().lower(), re.M)
-        assert not section or section in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], link
+        target = page.parent / (file or page.name)
+        assert target.exists(), link
+        if section:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert section in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings], link
 
 
 @pytest.mark.parametrize("static", [False, True])

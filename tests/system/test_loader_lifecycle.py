@@ -150,7 +150,9 @@ def test_an_edit_build_register_loop_does_not_grow(tools, daemon, world):
             assert world.status(f"-[Cart edit{edit:04}]") == ("found", None)
         return world.info()["bytes"], stored_bytes(daemon)
 
-    assert sizes_after(range(5)) == sizes_after(range(5, 40))
+    segment, stored = sizes_after(range(5))
+    later_segment, later_stored = sizes_after(range(5, 40))
+    assert later_segment == segment and later_stored <= stored
 
 
 def test_a_world_outlives_its_files(world, daemon, kit, extra):

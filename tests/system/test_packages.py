@@ -113,12 +113,17 @@ def app_with_extensions(module_tools):
     return tools.app("Shop.app", "", links=[shared]).parent
 
 
+def filled(findings):
+    """Python gives every finding the fields of every rule, and leaves those of other rules empty."""
+    return [{name: value for name, value in finding.items() if value not in (None, [])} for finding in findings]
+
+
 @pytest.mark.parametrize("no_deps", [False, True])
 def test_check_covers_every_process_as_objcctl_does(run_script, daemon, app_with_extensions, no_deps):
     printed = run_script(daemon, PYTHON_CHECK, NODE_CHECK, app_with_extensions, json.dumps({"no_deps": no_deps}))
     report, worlds = json.loads(printed)
     wanted = daemon.ctl("--json", "check", *["--no-deps"] * no_deps, app_with_extensions, status=None).json
-    assert (report["findings"], worlds) == (wanted, 1)
+    assert (filled(report["findings"]), worlds) == (filled(wanted), 1)
     assert report["processes"] == ["Shop.app", "Share.appex", "Widget.appex"]
     assert [(finding["rule"], finding["processes"]) for finding in report["findings"]] == [
         ("duplicate-class", ["Widget.appex"]),
@@ -138,7 +143,7 @@ def test_check_loads_a_plug_in_after_its_host_as_objcctl_does(run_script, daemon
         ("-[NSString md5]", "NSString(Tests) in Tests", ["Tests.xctest"]),
         ("Spare", None, ["Shop.app"]),
     ]
-    assert report["findings"] == daemon.ctl("--json", "check", app.parent, status=1).json
+    assert filled(report["findings"]) == filled(daemon.ctl("--json", "check", app.parent, status=1).json)
 
 
 def test_check_gives_the_warnings_of_objcctl(run_script, daemon, tools):

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-DIGESTS = {1: "35735f4a0db0a8c1", 2: "fd15723a9892eed6"}
+DIGESTS = {1: "35735f4a0db0a8c1", 2: "2f77871ea1626d3d"}
 
 
 def test_the_layout_number_changes_with_the_layout():

@@ -8,6 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 SYSTEM = {"NSObject": None, "UIResponder": "NSObject", "UIView": "UIResponder"}
+DECLARED = {("NSObject", "+load")}  # of the messages that the model sends
 DYNAMIC = "<dynamic>"
 
 
@@ -77,6 +78,8 @@ class Class:
             found += [(each, method) for method in each.methods[key]]
             if not found and not via and not each.image:
                 via = each, key
+            if not each.image and (each.name, key) in DECLARED:
+                found.append((each, Method(None, None)))
         return found, via
 
 
