@@ -46,6 +46,10 @@ class Batch:
 class Method:
     category: str
     address: int
+    unseen: bool = False  # it stands for a placeholder's own method, which has been swizzled
+
+
+DECLARATION = Method(None, None)
 
 
 @dataclass(eq=False)
@@ -78,8 +82,9 @@ class Class:
             found += [(each, method) for method in each.methods[key]]
             if not found and not via and not each.image:
                 via = each, key
-            if not each.image and (each.name, key) in DECLARED:
-                found.append((each, Method(None, None)))
+            is_declared = not each.image and (each.name, key) in DECLARED
+            if is_declared and not any(method.unseen for method in each.methods[key]):
+                found.append((each, DECLARATION))
         return found, via
 
 
@@ -246,16 +251,17 @@ class Process:
     def add_method(self, site, value):
         if self.target(site[0]).methods[site[1]]:
             raise Refused
-        self.replace_method(site, value)
+        self.replace_method(site, value, unseen=False)
 
-    def replace_method(self, site, value):
+    def replace_method(self, site, value, unseen=True):
         owner = self.target(site[0])
-        owner.methods[site[1]] = owner.methods[site[1]] or [Method(None, None)]
+        owner.methods[site[1]] = owner.methods[site[1]] or [Method(None, None, unseen)]
         owner.methods[site[1]][0].address = value
         owner.realize()
 
     def answered(self, sites):
-        return frozenset(site for site in sites if self.target(site[0]).search(site[1])[0])
+        winners = {site: self.target(site[0]).search(site[1])[0][:1] for site in sites}
+        return frozenset(site for site, found in winners.items() if found and found[0][1] is not DECLARATION)
 
     def exchange_methods(self, first, second, seen=frozenset()):
         """`seen` has the sites that a known method answered when the exchange was first made."""
@@ -268,7 +274,9 @@ class Process:
         for reference, message in sites:
             found, via = self.target(reference).search(message)
             if not found:
-                via[0].methods[via[1]].append(Method(None, None))
+                via[0].methods[via[1]].append(Method(None, None, unseen=True))
+            elif found[0][1] is DECLARATION:
+                found[0][0].methods[message].append(Method(None, None, unseen=True))
             entries.append(self.target(reference).search(message)[0][0][1])
             self.target(reference).realize()
         entries[0].address, entries[1].address = entries[1].address, entries[0].address
