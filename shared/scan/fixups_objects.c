@@ -2,7 +2,8 @@
  * Links object files, as far as their metadata needs it.
  *
  * Object files have relocations where a linked image has fixups. Each file is given addresses after the one before it,
- * and then the relocations of its data are applied. No code is patched. A symbol that no file defines becomes an import.
+ * and then the relocations of its data are applied. No code is patched. A symbol that no file defines becomes an
+ * import.
  */
 #include "fixups.h"
 

@@ -156,8 +156,8 @@ static void read_section(Arena *arena, MachO *macho, const View *header)
         .size = view_word(header, words + word, word),
         .offset = view_u32(header, numbers),
         .flags = view_u32(header, numbers + 16),
-.first_indirect_symbol = view_u32(header, numbers + 20),
-.stub_size = view_u32(header, numbers + 24),
+        .first_indirect_symbol = view_u32(header, numbers + 20),
+        .stub_size = view_u32(header, numbers + 24),
     };
     copy_name(section.name, header, 0);
     copy_name(section.segment, header, MACHO_NAME_BYTES);
@@ -262,7 +262,7 @@ static void read_command(Arena *arena, MachO *macho, const View *command)
         macho->symbol_count = macho->in_cache ? 0 : view_u32(command, 12);
         break;
     case LC_DYSYMTAB:
-macho->indirect_symbols = table_at(macho, command, 56, 4, "its indirect symbols");
+        macho->indirect_symbols = table_at(macho, command, 56, 4, "its indirect symbols");
         macho->external_relocations = table_at(macho, command, 64, RELOCATION_SIZE, "its relocations");
         break;
     case LC_LOAD_DYLIB:

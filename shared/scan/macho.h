@@ -72,7 +72,7 @@ typedef struct {
     uint64_t address, size;
     uint32_t offset, flags;
     uint32_t first_indirect_symbol, stub_size; /* of a section of stubs or of symbol pointers */
-    View relocations; /* only in an object file */
+    View relocations;                          /* only in an object file */
 } Section;
 
 typedef struct {

@@ -242,7 +242,8 @@ SystemLibraryId system_find_library(const System *system, const char *path)
 
 SystemLibraryId system_find_library_by_uuid(const System *system, const uint8_t uuid[SYSTEM_UUID_SIZE])
 {
-    SYSTEM_EACH (library, system_libraries(system)) {
+    SYSTEM_EACH(library, system_libraries(system))
+    {
         const StoredLibrary *stored = record_at(system, SECTION_LIBRARIES, library);
         if (memcmp(stored->uuid, uuid, SYSTEM_UUID_SIZE) == 0)
             return system_library(system, library).uuid ? library : 0;

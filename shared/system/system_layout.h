@@ -118,28 +118,28 @@ typedef struct {
 } StoredSlot;
 
 /* Each section's name, and the type of its records. */
-#define SYSTEM_SECTIONS(X)                                                                     \
-    X(SECTION_TEXTS, char)                    /* each ends in a NUL */                         \
-    X(SECTION_LIBRARIES, StoredLibrary)       /* in the order of adding */                     \
-    X(SECTION_PATHS, StoredName)              /* to libraries */                               \
-    X(SECTION_LINKS, SystemLink)              /* by library */                                 \
-    X(SECTION_EXPORTS, uint64_t)              /* hashes of symbols, by library and sorted */   \
-    X(SECTION_CLASSES, StoredClass)           /* in the order of adding */                     \
-    X(SECTION_CLASS_SYMBOLS, StoredName)      /* to classes */                                 \
-    X(SECTION_PROTOCOLS, StoredProtocol)      /* in the order of adding */                     \
-    X(SECTION_BODIES, StoredBody)             /* by class in search order; then protocols' */  \
-    X(SECTION_MEMBERS, SystemMethodId)        /* by body */                                    \
-    X(SECTION_PROPERTIES, StoredProperty)     /* by body */                                    \
-    X(SECTION_IVARS, StoredIvar)              /* by body */                                    \
-    X(SECTION_ADOPTIONS, StoredText)          /* by body */                                    \
-    X(SECTION_SELECTORS, StoredSelector)      /* the exact ones, then the guessed ones */      \
-    X(SECTION_METHODS, StoredMethod)          /* by selector, then by body */                  \
-    X(SECTION_CODE, StoredCode)               /* as the methods */                             \
-    X(SECTION_BY_ADDRESS, SystemMethodId)     /* by library, then by address */                \
-    X(SECTION_PATH_TABLE, StoredSlot)         /* to SECTION_PATHS */                           \
-    X(SECTION_CLASS_TABLE, StoredSlot)        /* to the first class of each name */            \
-    X(SECTION_CLASS_SYMBOL_TABLE, StoredSlot) /* to SECTION_CLASS_SYMBOLS */                   \
-    X(SECTION_PROTOCOL_TABLE, StoredSlot)     /* to protocols */                               \
+#define SYSTEM_SECTIONS(X)                                                                    \
+    X(SECTION_TEXTS, char)                    /* each ends in a NUL */                        \
+    X(SECTION_LIBRARIES, StoredLibrary)       /* in the order of adding */                    \
+    X(SECTION_PATHS, StoredName)              /* to libraries */                              \
+    X(SECTION_LINKS, SystemLink)              /* by library */                                \
+    X(SECTION_EXPORTS, uint64_t)              /* hashes of symbols, by library and sorted */  \
+    X(SECTION_CLASSES, StoredClass)           /* in the order of adding */                    \
+    X(SECTION_CLASS_SYMBOLS, StoredName)      /* to classes */                                \
+    X(SECTION_PROTOCOLS, StoredProtocol)      /* in the order of adding */                    \
+    X(SECTION_BODIES, StoredBody)             /* by class in search order; then protocols' */ \
+    X(SECTION_MEMBERS, SystemMethodId)        /* by body */                                   \
+    X(SECTION_PROPERTIES, StoredProperty)     /* by body */                                   \
+    X(SECTION_IVARS, StoredIvar)              /* by body */                                   \
+    X(SECTION_ADOPTIONS, StoredText)          /* by body */                                   \
+    X(SECTION_SELECTORS, StoredSelector)      /* the exact ones, then the guessed ones */     \
+    X(SECTION_METHODS, StoredMethod)          /* by selector, then by body */                 \
+    X(SECTION_CODE, StoredCode)               /* as the methods */                            \
+    X(SECTION_BY_ADDRESS, SystemMethodId)     /* by library, then by address */               \
+    X(SECTION_PATH_TABLE, StoredSlot)         /* to SECTION_PATHS */                          \
+    X(SECTION_CLASS_TABLE, StoredSlot)        /* to the first class of each name */           \
+    X(SECTION_CLASS_SYMBOL_TABLE, StoredSlot) /* to SECTION_CLASS_SYMBOLS */                  \
+    X(SECTION_PROTOCOL_TABLE, StoredSlot)     /* to protocols */                              \
     X(SECTION_SELECTOR_TABLE, StoredSlot)     /* to selectors; a guessed one by its folded name */
 
 #define SECTION_NAME(name, Record) name,

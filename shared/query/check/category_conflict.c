@@ -17,7 +17,8 @@ static const char **describe_categories(Arena *arena, const Inspection *inspecti
     }
     for (uint32_t i = 0; i < categories->count; i++)
         if (map_get(&namesakes, phrases[i]).number > 1)
-            phrases[i] = arena_printf(arena, "%s at 0x%" PRIx64, phrases[i], definition_method(categories->items[i])->address);
+            phrases[i] =
+                arena_printf(arena, "%s at 0x%" PRIx64, phrases[i], definition_method(categories->items[i])->address);
     return phrases;
 }
 
@@ -44,7 +45,8 @@ static void report_conflict(const Inspection *inspection, const DefinitionList *
         .message = arena_printf(arena, "%s is defined by %s", subject, text_of(&series)),
         .winner = phrases[0],
         .why = definition_why(arena, world, winner, second),
-        .fix = linked_twice ? "link that category only once" : "give each selector a prefix, or remove one of the methods",
+        .fix =
+            linked_twice ? "link that category only once" : "give each selector a prefix, or remove one of the methods",
         .cause = arena_printf(arena, "methods are defined by categories in %s", parties_places(arena, world, parties)),
     };
     finding_report(inspection, &finding);

@@ -15,12 +15,13 @@ static void report_override(const Inspection *inspection, Definition winner, con
         .rule = &RULE_CATEGORY_OVERRIDE,
         .subject = subject,
         .parties = {parties, COUNT_OF(parties)},
-        .message = arena_printf(arena, "%s hides %s %s in %s", category_phrase(arena, inspection, winner), hidden, subject,
-                                party_name(arena, world, parties[1])),
+        .message = arena_printf(arena, "%s hides %s %s in %s", category_phrase(arena, inspection, winner), hidden,
+                                subject, party_name(arena, world, parties[1])),
         .winner = "the category",
         .why = definition_why(arena, world, winner, contest->own),
         .fix = "rename the category's method, or override it in a subclass",
-        .cause = arena_printf(arena, "methods are hidden by categories in %s", parties_places(arena, world, (Parties){parties, 1})),
+        .cause = arena_printf(arena, "methods are hidden by categories in %s",
+                              parties_places(arena, world, (Parties){parties, 1})),
     };
     finding_report(inspection, &finding);
 }

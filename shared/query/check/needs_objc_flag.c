@@ -17,9 +17,11 @@ static void check_members(const Inspection *inspection, Ref ref)
             .rule = &RULE_NEEDS_OBJC_FLAG,
             .subject = name,
             .parties = parties,
-            .message = arena_printf(arena, "%s has only categories, so no symbol makes the linker take it", party_name(arena, world, party)),
+            .message = arena_printf(arena, "%s has only categories, so no symbol makes the linker take it",
+                                    party_name(arena, world, party)),
             .fix = "link with -ObjC, or -force_load the archive",
-            .cause = arena_printf(arena, "members of %s have only categories, so no symbol makes the linker take them", parties_places(arena, world, parties)),
+            .cause = arena_printf(arena, "members of %s have only categories, so no symbol makes the linker take them",
+                                  parties_places(arena, world, parties)),
         };
         finding_report(inspection, &finding);
     }

@@ -122,12 +122,13 @@ static void emit_unused(Query *query, const Unused *unused)
     if (unused->method.list)
         name = definition_symbol(arena, world, unused->method, definition_source_category(world, unused->method));
     Party party = unused->party;
-    query_emit(query, MAP_OF({"kind", value_text(unused->method.list ? "method" : "class")}, {"name", value_text(name)},
-                             {"class", value_text(class_name)}, {"bytes", value_number(unused->bytes)},
-                             {"image", value_text(image_label(world, party.image))},
-                             {"key", value_at(world, AT(Image, world, party.image)->key)},
-                             {"member", value_text(party.member)}, {"place", value_text(party_name(arena, world, party))},
-                             {"library", value_text(parties_places(arena, world, (Parties){&party, 1}))}));
+    query_emit(query,
+               MAP_OF({"kind", value_text(unused->method.list ? "method" : "class")}, {"name", value_text(name)},
+                      {"class", value_text(class_name)}, {"bytes", value_number(unused->bytes)},
+                      {"image", value_text(image_label(world, party.image))},
+                      {"key", value_at(world, AT(Image, world, party.image)->key)},
+                      {"member", value_text(party.member)}, {"place", value_text(party_name(arena, world, party))},
+                      {"library", value_text(parties_places(arena, world, (Parties){&party, 1}))}));
 }
 
 static int answer_unused(Query *query)
@@ -142,9 +143,11 @@ static int answer_unused(Query *query)
         return r;
 
     if (listing.usage.is_library && classes.count)
-        query_warn(query, "there is no program among the files, so exported classes, their methods and categories on other libraries' classes count as used");
+        query_warn(query, "there is no program among the files, so exported classes, their methods and categories on "
+                          "other libraries' classes count as used");
     if (!vocabulary_knows_system(world) && classes.count)
-        query_warn(query, "this world knows none of the system's methods, so any method of a subclass of its classes may be an override, and is kept");
+        query_warn(query, "this world knows none of the system's methods, so any method of a subclass of its classes "
+                          "may be an override, and is kept");
     VEC_SORT(&listing.found, compare_unused);
     for (uint32_t i = 0; i < listing.found.count && !query->stopped; i++)
         emit_unused(query, &listing.found.items[i]);

@@ -93,7 +93,8 @@ static bool has_accessor(Vocabulary *vocabulary, const Snapshot *world, const ch
             vocabulary_add_accessors(vocabulary->arena, world, own, &vocabulary->accessors);
         }
         for (uint32_t j = 0; j < image->categories.count; j++)
-            vocabulary_add_accessors(vocabulary->arena, world, ITEMS(Body, world, image->categories) + j, &vocabulary->accessors);
+            vocabulary_add_accessors(vocabulary->arena, world, ITEMS(Body, world, image->categories) + j,
+                                     &vocabulary->accessors);
     }
     vocabulary->has_accessors = true;
     return map_get(&vocabulary->accessors, selector).number;

@@ -74,11 +74,7 @@ def declarations_in(files: dict[PurePosixPath, bytes], folder: str) -> dict[str,
         for path, content in files.items()
         if path.parent.name == folder
     }
-    return {
-        name: text
-        for name, text in frameworks.items()
-        if not NOT_APPLES_FRAMEWORK.match(name)
-    }
+    return {name: text for name, text in frameworks.items() if not NOT_APPLES_FRAMEWORK.match(name)}
 
 
 def version_key(version: str) -> tuple[int, ...]:
@@ -155,9 +151,7 @@ def borrow_accessors(ios: Api, macos: Api) -> None:
     for ours, theirs in [(ios.classes, macos.classes), (ios.protocols, macos.protocols)]:
         for name in ours.keys() & theirs.keys():
             twins = {
-                (member.sign, member.name): member
-                for member in theirs[name].members
-                if isinstance(member, Property)
+                (member.sign, member.name): member for member in theirs[name].members if isinstance(member, Property)
             }
             for member in ours[name].members:
                 if isinstance(member, Property) and (member.sign, member.name) in twins:

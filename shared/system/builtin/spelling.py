@@ -46,9 +46,7 @@ class Speller:
 
         properties = [each for each in members if isinstance(each, Property)]
         self.first_words = Counter(words_of(each.name)[0] for each in properties)
-        self.words_before_is = {
-            words_of(each.name)[0] for each in properties if each.getter != each.name
-        }
+        self.words_before_is = {words_of(each.name)[0] for each in properties if each.getter != each.name}
 
     def boolean_getter(self, name: str) -> str:
         """Empty where it may start with "is". One that starts with a verb never does."""
