@@ -169,9 +169,8 @@ def test_no_name_becomes_code_in_a_header(tools, objcctl):
 
 
 def test_clang_accepts_the_header_whatever_the_encodings(daemon):
-    pieces = '@ @? @"A" @"<P>" ^ ^? ^v * { } {S= (U= ) [ [2 ] b b3 b99 i d v r j A : # " "x" < > @?<v@? ? = 8 /* \\ \n'.split(
-        " "
-    )
+    pieces = '@ @? @"A" @"<P>" ^ ^? ^v * { } {S= (U= ) [ [2 ] b b3 b99 i d v r j A : # " "x" < > @?<v@? ? = 8'.split()
+    pieces += ["/*", "\\", "\n"]
     chance = random.Random(5)
     encodings = ["".join(chance.choices(pieces, k=chance.randint(1, 6))) for _ in range(400)]
     encodings += ["^" * 5000 + "i", "{a=" * 5000, "[99999999999999999999i]", "{S={S=i}}", "^{S=^(S=i)}", "[2v]"]

@@ -65,6 +65,19 @@ def test_only_a_selector_that_nothing_defines_or_declares_is_missing(tools, ask)
     assert "respondsToSelector:" in found["_private"]["message"]
 
 
+def test_what_the_toolchain_provides_for_is_not_missing(tools, ask):
+    source = """
+        @interface Order : NSObject @property id items; @property id notes; @end
+        @interface Order (Made) - (void)addItemsObject:(id)it; - (void)addNotesObject:(id)it; @end
+        void complain(SEL);
+        @implementation Order @dynamic items;
+        - (void)settle __attribute__((objc_direct)) { complain(_cmd); }
+        - (void)fill { for (id each in self.items) [self addItemsObject:each], [self addNotesObject:each]; } @end"""
+    source += sends("swift", "__swift_count")
+    found = findings(ask, "missing-selector", tools.executable("Shop", source, ldflags=ANY_IMPORT))
+    assert list(found) == ["addNotesObject:"]
+
+
 def test_a_searched_library_makes_it_an_error_only_for_a_class_that_is_there(tools, ask):
     members = {
         "OnSystem.o": category("NSString", "Zip", "-zipped"),

@@ -35,6 +35,18 @@ static Handing handing_to(const char *callee)
     return HANDED_ON;
 }
 
+/*
+ * Two kinds of function name a selector that no method list needs to have. A direct method (objc_direct) names its own
+ * wherever it uses _cmd. And libarclite, which the linker adds for an old OS, names the private methods that it patches.
+ */
+static bool names_it_harmlessly(Arena *arena, Site site, const char *selector)
+{
+    const char *name = site_function_name(arena, site) ?: "";
+    const char *blank = strchr(name, ' ');
+    bool is_own_selector = blank && text_equal(blank, arena_printf(arena, " %s]", selector));
+    return is_own_selector || text_equal(name, "+[__ARCLite__ load]");
+}
+
 /* The functions of one image that need the selector. */
 typedef struct {
     const char *selector;
@@ -60,6 +72,8 @@ static Sending find_senders(Arena *arena, ImageCode *code, uint32_t target)
         /* A selector that is only asked about, or only used as a key, needs no method. */
         bool is_sent = site->use & USE_INVOKED || !site->function;
         if (!is_sent && handings && !(handings & 1U << HANDED_ON))
+            continue;
+        if (!is_sent && names_it_harmlessly(arena, *site, sending.selector))
             continue;
         sending.is_sent |= is_sent;
         sending.is_guarded &= (handings & 1U << HANDED_TO_ASK) != 0;
@@ -215,6 +229,9 @@ static void report(const Inspection *inspection, const Sending *sending, Definit
 static int check_selector(const Inspection *inspection, ImageCode *code, uint32_t target)
 {
     Query *query = inspection->query;
+    /* Swift's own library for Foundation sends these, and Foundation has them in private. */
+    if (text_starts_with(code_target_name(code, target), "__swift_"))
+        return 0;
     bool is_known;
     int r = vocabulary_has(query, code_target_name(code, target), &is_known);
     if (r < 0 || is_known)

@@ -6,6 +6,8 @@
 #include "survey.h"
 #include "world_system.h"
 
+#include <ctype.h>
+
 /* Of a program, or of what a plug-in adds to it. */
 typedef struct {
     Arena *arena;
@@ -69,16 +71,44 @@ static Vocabulary *vocabulary_of(Query *query, const Snapshot *world, Memo *memo
     return vocabulary;
 }
 
+/* Core Data also makes these for a @dynamic property, when they are first sent. The star is its capitalized name. */
+static const char *const MANAGED_ACCESSORS[] = {
+    "primitive*",
+    "setPrimitive*:",
+    "add*:",
+    "add*Object:",
+    "remove*:",
+    "remove*Object:",
+    "insert*:atIndexes:",
+    "insertObject:in*AtIndex:",
+    "remove*AtIndexes:",
+    "removeObjectFrom*AtIndex:",
+    "replaceObjectIn*AtIndex:withObject:",
+};
+
+static void add_managed_accessors(Arena *arena, const char *name, Map *selectors)
+{
+    for (size_t i = 0; *name && i < COUNT_OF(MANAGED_ACCESSORS); i++) {
+        const char *form = MANAGED_ACCESSORS[i];
+        const char *star = strchr(form, '*');
+        int initial = toupper((unsigned char)name[0]);
+        map_add(arena, selectors, arena_printf(arena, "%.*s%c%s%s", (int)(star - form), form, initial, name + 1, star + 1));
+    }
+}
+
 void vocabulary_add_accessors(Arena *arena, const Snapshot *world, const Body *body, Map *selectors)
 {
     for (int side = SIDE_INSTANCE; body && side <= SIDE_CLASS; side++) {
         for (uint32_t i = 0; i < body->properties[side].count; i++) {
             const Property *property = ITEMS(Property, world, body->properties[side]) + i;
-            Accessors accessors =
-                property_accessors(arena, text_at(world, property->name), text_at(world, property->attributes));
+            const char *name = text_at(world, property->name) ?: "";
+            const char *attributes = text_at(world, property->attributes);
+            Accessors accessors = property_accessors(arena, name, attributes);
             map_add(arena, selectors, accessors.getter);
             if (accessors.setter)
                 map_add(arena, selectors, accessors.setter);
+            if (property_attribute(arena, attributes, 'D'))
+                add_managed_accessors(arena, name, selectors);
         }
     }
 }

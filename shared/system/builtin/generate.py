@@ -37,6 +37,14 @@ UNDATED = {
     *("AppleArchive", "Compression", "Dispatch", "DispatchIntrospection", "Spatial"),
     *("BackgroundAssets", "BrowserEngineCore", "ExtensionKit", "OSLog", "UIUtilities"),
 }
+# Getters and setters that neither package gives, and that shipped apps send. The package
+# drops a getter's own name, and a setter that a category adds to a read-only property.
+ACCESSORS = {
+    ("UIApplication", "statusBarHidden"): ("isStatusBarHidden", "setStatusBarHidden:"),
+    ("UIApplication", "statusBarOrientation"): ("statusBarOrientation", "setStatusBarOrientation:"),
+    ("UIApplication", "statusBarStyle"): ("statusBarStyle", "setStatusBarStyle:"),
+    ("UIDevice", "generatesDeviceOrientationNotifications"): ("isGeneratingDeviceOrientationNotifications", ""),
+}
 
 # Modules that are no framework of their own, by the library that has their classes.
 HOMES = {
@@ -184,6 +192,28 @@ def borrow_hidden_members(ios: Api, macos: Api) -> None:
                 cls.members.append(copy.copy(member))
 
 
+def borrow_protocol_members(ios: Api, macos: Api) -> None:
+    """The iOS package has no class property of a protocol, and empties a few protocols.
+
+    NSFastEnumeration is one of them, whose method every for-in loop sends.
+    """
+    for name in ios.protocols.keys() & macos.protocols.keys():
+        protocol = ios.protocols[name]
+        declared = signed_selectors([protocol])
+        for member in macos.protocols[name].members:
+            is_class_property = isinstance(member, Property) and member.sign == "+"
+            is_new = member.sign + selectors_of(member)[0] not in declared
+            if is_new and (is_class_property or not declared):
+                protocol.members.append(copy.copy(member))
+
+
+def correct_accessors(ios: Api) -> None:
+    for (class_name, name), (getter, setter) in ACCESSORS.items():
+        members = ios.classes[class_name].members
+        found = next(each for each in members if isinstance(each, Property) and each.name == name)
+        found.getter, found.setter = getter, setter
+
+
 def add_required_methods(api: Api) -> None:
     """A class declares what its protocols require, unless a superclass has them too."""
     for cls in api.classes.values():
@@ -259,6 +289,8 @@ def main() -> None:
     drop_foreign_methods(ios, macos)
     borrow_accessors(ios, macos)
     borrow_hidden_members(ios, macos)
+    borrow_protocol_members(ios, macos)
+    correct_accessors(ios)
 
     write_table("ios.txt", ios, [IOS_PACKAGE, MACOS_PACKAGE])
     write_table("macos.txt", macos, [MACOS_PACKAGE])
