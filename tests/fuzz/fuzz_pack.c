@@ -13,7 +13,8 @@ static void ask_everything(MemoryWorld *memory, Value row)
     Value arguments =
         MAP_NEW(arena, {"world", value_text("default")}, {"other", value_text("default")}, {"class", value_text(class)},
                 {"pattern", value_text(selector)}, {"line", value_text(line)}, {"image", value_get(row, "image")},
-                {"addresses", value_list((ValueList){&address, 1})});
+                {"addresses", value_list((ValueList){&address, 1})}, {"report", value_text(line)},
+                {"words", value_texts(arena, &selector, 1)});
     memory_world_resolve(memory, arena_printf(arena, "-[%s %s]", class, selector));
     for (const RpcMethod *method = RPC_METHODS; method < RPC_METHODS + RPC_METHOD_COUNT; method++) {
         Value checked;
@@ -29,8 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     MemoryWorld memory;
     memory_world_open(&memory);
-    /* Installing the table of system classes takes longer than all the rest. */
-    Value options = MAP_OF({"base", value_text(size % 16 ? "none" : "builtin")},
+    Value options = MAP_OF({"base", value_text(size % 5 ? "builtin" : "none")},
                            {"no_weak_imports", value_bool(size % 2)}, {"keep_going", value_bool(size % 3 == 0)});
     memory_world_register(&memory, (Bytes){data, size}, options);
     ValueList methods = {0};

@@ -98,7 +98,7 @@ static Bytes expected_replies(Arena *arena, const Snapshot *world, Bytes request
     TextBuilder replies = {0};
     while (requests.size) {
         Value request;
-        Value arguments;
+        Value arguments = NIL;
         REQUIRE(take_message(arena, &requests, &request));
         REQUIRE(read_request(arena, request, &arguments) == method_find("resolve"));
         REQUIRE(text_ends_with(value_get_text(arguments, "world"), DEFAULT_WORLD));
