@@ -33,6 +33,59 @@ START_TEST(a_resolution_says_where_the_method_comes_from)
 }
 END_TEST
 
+START_TEST(a_declared_method_is_flagged_and_keeps_the_fields_of_a_provisional_one)
+{
+    register_path("Shop.app");
+    objcd_reader *reader = open_reader();
+    objcd_snapshot *snapshot = take(reader);
+    const char *selector = "presentViewController:animated:completion:";
+    objcd_resolution found = resolved(snapshot, "-[CheckoutController presentViewController:animated:completion:]");
+    ck_assert(found.imp.status == OBJCD_PROVISIONAL && found.imp.flags == OBJCD_IMP_DECLARED && !found.imp.address);
+    ck_assert_str_eq(found.class_name, "UIViewController");
+    ck_assert_str_eq(found.image, "UIKit");
+    ck_assert(found.types && found.via);
+    ck_assert_uint_eq(found.since, 5 << 16);
+
+    objcd_class cls = objcd_class_find(snapshot, OBJCD_INSTANCE, "CheckoutController");
+    check_same(objcd_lookup(snapshot, cls, objcd_selector_find(snapshot, selector)), found.imp);
+    check_same(objcd_lookup_name(snapshot, OBJCD_INSTANCE, "CheckoutController", selector), found.imp);
+    objcd_imp many;
+    objcd_lookup_many(snapshot, &(objcd_message){.class_name = "CheckoutController", .selector = selector}, 1, &many);
+    check_same(many, found.imp);
+    objcd_reader_close(reader);
+}
+END_TEST
+
+START_TEST(a_stale_or_made_up_handle_finds_nothing)
+{
+    register_path("Wide");
+    register_path("Roots");
+    objcd_reader *reader = open_reader();
+    objcd_snapshot *before = take(reader);
+    objcd_class stale = objcd_class_find(before, OBJCD_INSTANCE, "Leaf");
+    objcd_selector stale_selector = objcd_selector_find(before, "leaf");
+    objcd_snapshot_release(before);
+    OK(objcd_unregister(client, NULL, "Wide", NULL, NULL, &error));
+
+    objcd_snapshot *snapshot = take(reader);
+    ck_assert_int_eq(objcd_lookup(snapshot, stale, stale_selector).status, OBJCD_NOT_FOUND);
+
+    /* The small numbers cover every offset of the segment, and the others lie far beyond it. */
+    objcd_class leaf = objcd_class_find(snapshot, OBJCD_INSTANCE, "Leaf");
+    objcd_selector selector = objcd_selector_find(snapshot, "leaf");
+    for (uint32_t number = 0; number < 1 << 17; number++) {
+        uint32_t handle = number < 1 << 16 ? number : number * UINT32_C(0x9e3779b9);
+        objcd_resolution resolution;
+        objcd_describe(snapshot, handle, handle, &resolution, sizeof resolution);
+        if (objcd_lookup(snapshot, handle, selector).status == OBJCD_FOUND)
+            ck_assert_uint_eq(handle, leaf);
+        if (objcd_lookup(snapshot, leaf, handle).status == OBJCD_FOUND)
+            ck_assert(handle == selector || handle == objcd_selector_find(snapshot, "root") || handle % 2);
+    }
+    objcd_reader_close(reader);
+}
+END_TEST
+
 START_TEST(a_resolution_fits_the_size_that_the_program_was_built_with)
 {
     struct {
@@ -226,6 +279,8 @@ Suite *lookups_suite(void)
     Suite *suite = suite_create("lookups");
     TCase *tests = add_connected_case(suite);
     tcase_add_test(tests, a_resolution_says_where_the_method_comes_from);
+    tcase_add_test(tests, a_declared_method_is_flagged_and_keeps_the_fields_of_a_provisional_one);
+    tcase_add_test(tests, a_stale_or_made_up_handle_finds_nothing);
     tcase_add_test(tests, a_resolution_fits_the_size_that_the_program_was_built_with);
     tcase_add_test(tests, every_way_to_look_up_agrees_with_the_socket);
     tcase_add_test(tests, answers_stay_right_when_the_cache_overflows);
