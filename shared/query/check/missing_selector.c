@@ -36,15 +36,17 @@ static Handing handing_to(const char *callee)
 }
 
 /*
- * Two kinds of function name a selector that no method list needs to have. A direct method (objc_direct) names its own
- * wherever it uses _cmd. And libarclite, which the linker adds for an old OS, names the private methods that it patches.
+ * Three kinds of function name a selector that no method list needs to have. A direct method (objc_direct) names its
+ * own wherever it uses _cmd. libarclite, which the linker adds for an old OS, names the private methods that it
+ * patches. And Swift's #selector, which the compiler has checked, can name a method of a class that is laid out only at
+ * run time.
  */
 static bool names_it_harmlessly(Arena *arena, Site site, const char *selector)
 {
     const char *name = site_function_name(arena, site) ?: "";
     const char *blank = strchr(name, ' ');
     bool is_own_selector = blank && text_equal(blank, arena_printf(arena, " %s]", selector));
-    return is_own_selector || text_equal(name, "+[__ARCLite__ load]");
+    return is_own_selector || text_equal(name, "+[__ARCLite__ load]") || text_starts_with(name, "_$s");
 }
 
 /* The functions of one image that need the selector. */
@@ -152,25 +154,31 @@ static const char *fix_for(Arena *arena, const Snapshot *world, Definition left_
     return arena_printf(arena, "link %s", file);
 }
 
-/* The first library that the image links and that is neither among the files nor the system's, or NULL. */
-static const char *absent_library(const Snapshot *world, const Image *image)
+/* Where else the method may be: in what the image links that is neither among the files nor the system's. Or NULL. */
+static const char *absent_libraries(Arena *arena, const Snapshot *world, const Image *image)
 {
+    const char *name = NULL;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < image->libraries.count; i++) {
         const Library *library = ITEMS(Library, world, image->libraries) + i;
-        if (!library->image && !(library->flags & LIBRARY_SYSTEM))
-            return text_leaf(text_at(world, library->name) ?: "");
+        if (library->image || library->flags & LIBRARY_SYSTEM)
+            continue;
+        name = text_leaf(text_at(world, library->name) ?: "");
+        count++;
     }
-    return NULL;
+    if (count > 1)
+        return arena_printf(arena, "one of the %u linked libraries that are not among the files", count);
+    return name ? arena_printf(arena, "%s, which is not among the files", name) : NULL;
 }
 
 /* How sure the finding is. */
 static const char *doubt_about(Arena *arena, const Snapshot *world, const Sending *sending)
 {
-    const char *absent = absent_library(world, sending->senders.items->code->image);
+    const char *absent = absent_libraries(arena, world, sending->senders.items->code->image);
     if (sending->is_guarded)
         return "; the code asks respondsToSelector: too, so this is likely meant";
     if (absent)
-        return arena_printf(arena, "; it may be in %s, which is not among the files", absent);
+        return arena_printf(arena, "; it may be in %s", absent);
     if (system_is_complete(&world->system))
         return ", not even the system's libraries, whose private methods are known";
     return "; it may be private API, or be added at run time";
