@@ -46,12 +46,14 @@ static int scan_and_check(void *context)
         .context = request->scan.context,
     };
     int r = request->pack.data ? 0 : scan_every_process(run);
+    if (r < 0)
+        return r;
     Bytes encoded = request->pack.data ? request->pack : run->scanned;
-    if (r == 0)
-        r = pack_decode(&run->work, encoded, &pack, run->error);
+    r = pack_decode(&run->work, encoded, &pack, run->error);
+    if (r < 0)
+        return r;
     BasePath base;
-    if (r == 0)
-        r = read_options(run, encoded, &base, &check.options);
+    r = read_options(run, encoded, &base, &check.options);
     if (r < 0)
         return r;
     VEC_EACH (warning, &base.warnings)

@@ -24,9 +24,10 @@ static int bind_class(Write *write, Bytes written, ClassOperand *operand)
         return error_set(write->error, ERROR_REFUSED, "%s was dropped, because its superclass is missing", name);
 
     /* Copies, since the loader may move to another segment. */
+    const Image *image = MAYBE(Image, view, cls->image);
     *operand = (ClassOperand){
         .name = arena_strdup(write->arena, text_at(view, cls->name) ?: ""),
-        .image = cls->image ? arena_strdup(write->arena, AT(char, view, AT(Image, view, cls->image)->key)) : NULL,
+        .image = image ? arena_strdup(write->arena, AT(char, view, image->key)) : NULL,
         .dynamic = cls->flags & CLASS_DYNAMIC,
     };
     return 0;

@@ -244,10 +244,11 @@ int worlds_add_temporary(Connection *connection, Hosted **added, Error *error)
     WorldName name = {connection->user};
     server->last_temporary++;
     snprintf(name.text, sizeof name.text, "/%" PRIu64, server->last_temporary);
-    Hosted *hosted;
+    Hosted *hosted = NULL;
     int r = worlds_add(server, &name, &hosted, error);
     if (r < 0)
         return r;
+    assert(hosted);
     hosted->connection = connection;
     connection->has_temporary = true;
     /* With no operations to replay, this is quick enough for the loop. */

@@ -74,7 +74,7 @@ void database_check(Database *database, int status)
 
 void database_forget_failure(Database *database)
 {
-    database->failure.code = 0;
+    database->failure.code = ERROR_NONE;
     database->failure_kind = FAILURE_OTHER;
 }
 

@@ -19,7 +19,7 @@ enum { FIRST_VACUUM_PAGES = 4 };
 static int64_t size_of(int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 ? status.st_size : 0;
+    return fd >= 0 && fstat(fd, &status) == 0 ? status.st_size : 0;
 }
 
 void room_open(Room *room, Database *database, int folder)

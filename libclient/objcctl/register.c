@@ -36,10 +36,11 @@ static void print_registration(Arena *arena, Value result)
 static int run_register(Context *context)
 {
     Bytes pack;
-    Value result;
     int r = context_scan_for(context, context->world, value_get(context->arguments, "paths"), NIL, &pack);
-    if (r == 0)
-        r = context_register(context, context->world, pack, NIL, &result);
+    if (r < 0)
+        return r;
+    Value result;
+    r = context_register(context, context->world, pack, NIL, &result);
     if (r < 0)
         return r;
     context_print_warnings(result);

@@ -3,6 +3,7 @@
 
 /* These numbers travel on the wire and appear in <objcd/objcd.h>: add, never renumber. */
 typedef enum {
+    ERROR_NONE = 0,           /* of an Error that holds no failure */
     ERROR_INVALID = 1,        /* a malformed request, option or operand */
     ERROR_UNKNOWN_METHOD = 2, /* no such RPC method */
     ERROR_NOT_FOUND = 3,      /* no such world, image, class or method */

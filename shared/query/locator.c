@@ -166,7 +166,7 @@ int locator_by_name(Query *query, const char *name, Locator *locator)
     SystemLibraryId library = r == -ERROR_NOT_FOUND ? find_library(&query->world->system, name) : 0;
     if (!library)
         return r;
-    query->error->code = 0;
+    query->error->code = ERROR_NONE;
     *locator = locator_of_library(query->world, library);
     return 0;
 }

@@ -16,6 +16,6 @@ int code_rule_run(const Inspection *inspection, const Rule *rule, int (*run)(con
     if (r != -ERROR_REFUSED)
         return r;
     query_warn(query, arena_printf(query->arena, "%s was not checked: %s", rule->name, query->error->message));
-    *query->error = (Error){0};
+    query->error->code = ERROR_NONE;
     return 0;
 }

@@ -10,6 +10,8 @@
 #include "survey.h"
 #include "world_system.h"
 
+#include <assert.h>
+
 static const Library *library_at(const Snapshot *world, const Image *image, uint32_t index)
 {
     return ITEMS(Library, world, image->libraries) + index;
@@ -254,6 +256,7 @@ void system_check_libraries(const Inspection *inspection)
                 VEC_PUSH(arena, &absent, {name});
                 place->number = absent.count;
             }
+            assert(absent.items);
             /* An image can have two load commands for one library. */
             Parties *linkers = &absent.items[place->number - 1].linkers;
             if (!linkers->count || linkers->items[linkers->count - 1].image != *ref)

@@ -92,7 +92,8 @@ static void add_managed_accessors(Arena *arena, const char *name, Map *selectors
         const char *form = MANAGED_ACCESSORS[i];
         const char *star = strchr(form, '*');
         int initial = toupper((unsigned char)name[0]);
-        map_add(arena, selectors, arena_printf(arena, "%.*s%c%s%s", (int)(star - form), form, initial, name + 1, star + 1));
+        map_add(arena, selectors,
+                arena_printf(arena, "%.*s%c%s%s", (int)(star - form), form, initial, name + 1, star + 1));
     }
 }
 

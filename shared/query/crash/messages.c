@@ -67,7 +67,7 @@ static bool read_method_before(Arena *arena, const char *start, const char *word
 
     /* Markdown takes a leading sign for a bullet, and then the words that follow tell the side. */
     const char *after = words + strlen(CRASH_WORDS);
-    char sign = open > start ? open[-1] : ' ';
+    int sign = open > start ? open[-1] : ' ';
     if (sign != '-' && sign != '+' && !text_starts_with(after, " sent to "))
         return false;
     if (sign != '-' && sign != '+')

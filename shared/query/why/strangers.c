@@ -6,6 +6,8 @@
 #include "survey.h"
 #include "world_system.h"
 
+#include <assert.h>
+
 enum { MOST_LISTED = 4, MOST_SENDERS_ASKED = 8 };
 
 /* A candidate has one of the first five, and any of the others on top. */
@@ -107,9 +109,11 @@ static void score_by_sender(Inquiry *inquiry, Site sender, Candidates *candidate
     VEC_EACH (candidate, candidates) {
         if (site_refers_to(sender, TARGET_CLASS, candidate->cls))
             candidate->score += SCORE_NAMED_BY_SENDER;
-        VEC_EACH (selector, &selectors)
+        VEC_EACH (selector, &selectors) {
+            assert(*selector);
             if (!text_equal(*selector, inquiry->selector) && has_own_method(inquiry, candidate, *selector))
                 candidate->score += SCORE_PER_OTHER_SELECTOR;
+        }
     }
 }
 

@@ -131,7 +131,7 @@ static int note_refusal(Inquiry *inquiry, int r, ValueList *notes)
         return r;
     Error *error = inquiry->query->error;
     add_note(inquiry, notes, arena_strdup(inquiry->arena, error->message));
-    error->code = 0;
+    error->code = ERROR_NONE;
     return 0;
 }
 
