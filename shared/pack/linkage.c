@@ -81,18 +81,19 @@ static const char *take_text(Cursor *cursor)
     return end ? (const char *)start : "";
 }
 
-/* Moves to the child whose edge spells the start of `rest`, and returns that edge's length. 0 if there is none. */
-static size_t follow_edge(Cursor *cursor, const char *rest)
+/* Moves to the first child whose edge spells the start of `*rest`, and past that much of it. False if there is none. */
+static bool follow_edge(Cursor *cursor, const char **rest)
 {
     for (unsigned children = take_byte(cursor); children; children--) {
         const char *edge = take_text(cursor);
         uint64_t child = take_uleb(cursor);
-        if (edge[0] == rest[0] && text_starts_with(rest, edge)) {
+        if (text_starts_with(*rest, edge)) {
             cursor->at = child;
-            return strlen(edge);
+            *rest += strlen(edge);
+            return true;
         }
     }
-    return 0;
+    return false;
 }
 
 static ExportEntry read_terminal(Cursor *cursor, const char *symbol)
@@ -106,23 +107,26 @@ static ExportEntry read_terminal(Cursor *cursor, const char *symbol)
     return entry;
 }
 
-/* A node is the size of its terminal, the terminal, a count of children, and an edge and an offset for each. */
+/*
+ * A node is the size of its terminal, the terminal, a count of children, and an edge and an offset for each. Where one
+ * symbol is the start of others, ld64 may give it a child of its own, at the end of an empty edge.
+ */
 ExportEntry export_trie_find(Bytes trie, const char *symbol)
 {
-    const ExportEntry absent = {0};
     Cursor cursor = {trie.data, trie.size};
-    /* Each step uses up some of the symbol, so even a trie with a cycle comes to an end. */
-    for (const char *rest = symbol; *rest;) {
+    const char *rest = symbol;
+    /* A sound trie has at most an empty edge and another for each letter. A damaged one may have a cycle. */
+    for (size_t nodes_left = 2 * (strlen(symbol) + 1); nodes_left; nodes_left--) {
         uint64_t terminal_size = take_uleb(&cursor);
+        if (!*rest && terminal_size)
+            return read_terminal(&cursor, symbol);
         if (terminal_size > cursor.size)
-            return absent;
+            break;
         cursor.at += terminal_size;
-        size_t matched = follow_edge(&cursor, rest);
-        if (!matched)
-            return absent;
-        rest += matched;
+        if (!follow_edge(&cursor, &rest))
+            break;
     }
-    return take_uleb(&cursor) ? read_terminal(&cursor, symbol) : absent;
+    return (ExportEntry){0};
 }
 
 static bool lists_symbol(const Exports *exports, const char *symbol)

@@ -25,6 +25,22 @@ TEST(a_trie_has_whole_names_only)
         ck_assert_msg(!export_trie_find(trie, ABSENT[i]).found, "%s was found", ABSENT[i]);
 }
 
+/* As ld64 writes it when _a is added after _ab and _ac, and _ad after that. */
+TEST(a_symbol_can_lie_beyond_an_empty_edge)
+{
+    static const uint8_t bytes[] = {
+        0, 1, '_',  'a', 0,   6,                  /* the root */
+        0, 3, 'b',  0,   23,  'c', 0,  23, 0, 16, /* no symbol ends here */
+        2, 0, 0x10, 1,   'd', 0,   23,            /* _a */
+        2, 0, 0x20, 0,                            /* a leaf */
+    };
+    Bytes trie = {bytes, sizeof bytes};
+    static const char *const PRESENT[] = {"_a", "_ab", "_ac", "_ad"};
+    for (size_t i = 0; i < COUNT_OF(PRESENT); i++)
+        ck_assert_msg(export_trie_find(trie, PRESENT[i]).found, "%s was not found", PRESENT[i]);
+    ck_assert(!export_trie_find(trie, "_ae").found);
+}
+
 /* Each copy is an allocation of its exact size, so that the sanitizer sees a read past it. */
 TEST(no_damage_to_a_trie_leads_a_look_up_out_of_it)
 {
