@@ -50,6 +50,7 @@ static bool allow_freely(scmp_filter_ctx filter)
         SCMP_SYS(ppoll),
         SCMP_SYS(set_robust_list),
         SCMP_SYS(rseq),
+        SCMP_SYS(sched_getaffinity), /* a sanitizer asks as the second thread starts */
     };
     for (size_t i = 0; i < COUNT_OF(ALLOWED); i++)
         if (seccomp_rule_add(filter, SCMP_ACT_ALLOW, ALLOWED[i], 0) != 0)
