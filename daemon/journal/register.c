@@ -10,6 +10,7 @@
  */
 #include "arrival.h"
 #include "edits.h"
+#include "world.h"
 
 typedef struct {
     Write *write;
@@ -41,10 +42,20 @@ static bool finds_same_libraries(const PackTexts *a, const PackTexts *b)
     return true;
 }
 
-/* The same file can be loaded otherwise than before, when files around it have come or gone. */
+static bool is_same_search(Bytes a, Bytes b)
+{
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+/*
+ * The same file can be loaded otherwise than before, when files around it have come or gone. Even a library that is
+ * still missing can be so for another reason.
+ */
 static bool is_placed_otherwise(const PlanImage *image, const LoadedImage *stored)
 {
-    return is_linked(image) != stored->linked || !finds_same_libraries(&image->placement->resolved, &stored->resolved);
+    const PackPlacement *placement = image->placement;
+    return is_linked(image) != stored->linked || !finds_same_libraries(&placement->resolved, &stored->resolved) ||
+           !is_same_search(placement->search, stored->search);
 }
 
 static PackTexts find_removed(const Registration *registration, const LoadedBatch *stored)

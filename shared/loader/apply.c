@@ -62,7 +62,8 @@ static int open_image(Loader *loader, const OpenBatch *batch, const BatchImage *
         .operation = batch->operation,
         .is_traced = map_get(&loader->request->traced_images, source->key).number,
     };
-    image->search = source->search;
+    if (source->search.size)
+        image->search = (Bytes){arena_copy(arena, source->search.data, source->search.size), source->search.size};
     image->search_record = search_record_decode(&loader->temp, source->search);
     linkable_set_origin(&image->link, source->role, image->search_record);
     VEC_EACH (key, &source->resolved)

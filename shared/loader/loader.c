@@ -2,6 +2,8 @@
  * One call of the loader, as a transaction: it tries the operations, and either leaves them applied or undoes them.
  * apply.c has what a try does.
  */
+#include "loader.h"
+
 #include "steps.h"
 
 #include <stdlib.h>

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "hash_tables.h"
-#include "loader.h"
+#include "loader_state.h"
 
 #include <assert.h>
 

@@ -42,6 +42,17 @@ def test_an_app_that_has_lost_a_framework_is_registered_as_it_is_now(tools, daem
     assert not world.register(shop, no_deps=False)["changed"]
 
 
+def test_a_library_that_is_missing_for_a_new_reason_is_reported_as_it_is_now(tools, daemon, world):
+    shop = shop_with_two_frameworks(tools)
+    tools.framework("Shop.app/Frameworks/Kit.framework", cls("Cart"), arch="x86_64")
+    world.register(shop, no_deps=False)
+    before = daemon.call("check", "default")
+    shutil.rmtree(shop / "Frameworks/Kit.framework")
+    world.register(shop, no_deps=False)
+    World(daemon, "fresh").register(shop, no_deps=False)
+    assert before != daemon.call("check", "default") == daemon.call("check", "fresh")
+
+
 def test_objcctl_names_what_a_second_register_removed(tools, objcctl):
     shop = shop_with_two_frameworks(tools)
     objcctl("register", shop)
