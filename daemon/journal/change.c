@@ -5,6 +5,7 @@
 #include "edits.h"
 #include "resolution.h"
 #include "steps.h"
+#include "world.h"
 #include "world_system.h"
 
 #include <assert.h>

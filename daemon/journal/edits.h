@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "world.h"
+#include "write.h"
 
 /* The loader that has the write's result so far: the new one after a replay, else the world's. */
 static inline const Loader *write_loader(const Write *write)

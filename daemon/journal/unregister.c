@@ -1,5 +1,6 @@
 /* `unregister`: takes an image, and all that needs it, out of the journal, and replays what is left. */
 #include "edits.h"
+#include "world.h"
 
 typedef struct {
     Write *write;

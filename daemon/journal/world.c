@@ -1,7 +1,8 @@
 /* The life of a stored world: restoring it from its journal, and the steps of a write. world.h has their order. */
-#include "edits.h"
+#include "world.h"
 
 #include "bounds.h"
+#include "edits.h"
 
 #include <assert.h>
 

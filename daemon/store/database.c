@@ -1,8 +1,6 @@
 /* Opens SQLite as objcd needs it, runs statements, and turns SQLite's failures into errors that name the file. */
 #include "database.h"
 
-#include "store.h"
-
 #include <assert.h>
 #include <errno.h>
 #include <stdio.h>

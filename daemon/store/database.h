@@ -10,6 +10,9 @@
 
 #include <sqlite3.h>
 
+/* Format 2 has the tables of format 1, but operations that an earlier release would misread. */
+enum { STORE_FORMAT = 2 };
+
 /* "objc", in the header of every store. */
 #define DATABASE_APPLICATION_ID 0x6f626a63
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "database.h"
-#include "store.h"
+#include "stored_world.h"
 
 typedef struct {
     Database *database;

@@ -10,22 +10,12 @@
 #pragma once
 
 #include "pack.h"
-
-/* Format 2 has the tables of format 1, but operations that an earlier release would misread. */
-enum { STORE_FORMAT = 2 };
+#include "stored_world.h"
 
 /* What a read gives, with the Error filled in, if the rows that it wanted are damaged. Other rows may be sound. */
 enum { STORE_DAMAGED = 1 };
 
 typedef struct Store Store;
-
-typedef struct {
-    int64_t id; /* 0 until it is stored */
-    uint32_t owner;
-    const char *name;
-    uint64_t generation;
-    bool shared;
-} StoredWorld;
 
 typedef struct {
     uint64_t sequence;

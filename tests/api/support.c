@@ -1,3 +1,4 @@
+/* What the tests of the C library share: a connected client, and short ways to register and look up. */
 #include "support.h"
 
 #include <dirent.h>

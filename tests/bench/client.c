@@ -1,3 +1,4 @@
+/* The one client that drives both objcd and Redis in the socket rows. */
 #include "client.h"
 
 #include "images.h"

@@ -1,3 +1,4 @@
+/* Writes a model's images as packs, and as assembly from which a real Mach-O file is linked. */
 #include "images.h"
 
 #include "pack.h"

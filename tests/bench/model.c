@@ -1,3 +1,4 @@
+/* Generates the seeded world of the benchmark, and works out the right answers by a plain search. */
 #include "model.h"
 
 enum { DEEPEST_CLASS = 9, CLASSES_PER_CATEGORY = 10, ROOT_WEIGHT = 8000 };

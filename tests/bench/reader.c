@@ -1,3 +1,4 @@
+/* Wraps libobjcd's calls for the benchmark, so that a failure ends the run. */
 #include "reader.h"
 
 objcd_reader *reader_open(Bench *bench, const char *world)

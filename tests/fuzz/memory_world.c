@@ -1,3 +1,4 @@
+/* Drives the journal and the questions over a store in memory, for the fuzz targets. */
 #include "memory_world.h"
 
 #include "fuzz.h"

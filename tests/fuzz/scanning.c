@@ -1,3 +1,4 @@
+/* Scans one input in memory, for the fuzz targets, and checks the pack that comes of it. */
 #include "fuzz.h"
 
 #include "bounds.h"

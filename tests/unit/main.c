@@ -1,3 +1,4 @@
+/* Runs every unit test, each in the suite of its file. */
 #include "unit.h"
 
 #include "map.h"

@@ -1,3 +1,4 @@
+/* Keeps a world's operations and blobs in memory, in place of SQLite. */
 #include "memory_store.h"
 
 #include <stdlib.h>

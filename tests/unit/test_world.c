@@ -1,3 +1,4 @@
+/* Builds small packs and loads them, for the unit tests of the loader and its readers. */
 #include "test_world.h"
 
 void test_world_open(TestWorld *test)
