@@ -1,6 +1,7 @@
 /* Writes the files that commands make, so that a failure or Ctrl-C never leaves half of one in place of the old. */
 #include "files.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,5 +66,17 @@ int file_write(Context *context, const char *path, Bytes content)
         return replace_file(context, path, content);
     else if (!write_and_close(fopen(path, "we"), content, false))
         return error_set_errno(context->error, ERROR_SYSTEM, "cannot write %s", path);
+    return 0;
+}
+
+int folder_make(Arena *arena, const char *path, Error *error)
+{
+    size_t size = 0;
+    do {
+        size += strspn(path + size, "/");
+        size += strcspn(path + size, "/");
+        if (mkdir(arena_copy(arena, path, size), 0777) < 0 && errno != EEXIST)
+            return error_set_errno(error, ERROR_SYSTEM, "cannot make the folder %s", path);
+    } while (path[size]);
     return 0;
 }

@@ -1,10 +1,8 @@
 /* objcctl header: prints Objective-C, or writes a folder of header files. */
-#include "context.h"
+#include "files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The question has escaped every name in the text, so its lines are printed as they are. */
@@ -42,14 +40,16 @@ typedef struct {
     Error failure;
 } Folder;
 
-static int open_folder(Folder *folder)
+static int open_folder(Arena *arena, Folder *folder)
 {
     if (folder->descriptor >= 0)
         return 0;
-    if (mkdir(folder->path, 0777) == 0 || errno == EEXIST)
-        folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int r = folder_make(arena, folder->path, &folder->failure);
+    if (r < 0)
+        return r;
+    folder->descriptor = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->descriptor < 0)
-        return error_set_errno(&folder->failure, ERROR_SYSTEM, "cannot make the folder %s", folder->path);
+        return error_set_errno(&folder->failure, ERROR_SYSTEM, "cannot open the folder %s", folder->path);
     return 0;
 }
 
@@ -70,7 +70,7 @@ static void write_part(Context *context, Value row, void *state)
 {
     Folder *folder = state;
     if (folder->result == 0)
-        folder->result = open_folder(folder);
+        folder->result = open_folder(context->scratch, folder);
     if (folder->result == 0)
         folder->result = write_file(folder, value_get_text(row, "file"), value_get_text(row, "text"));
     if (folder->result == 0 && context->json)

@@ -92,6 +92,11 @@ def test_json_lines_hold_the_same_rows(export, tmp_path):
         assert rows and rows == [dict(zip(columns, row)) for row in query(tmp_path / "db", f"SELECT * FROM {table}")]
 
 
+def test_the_folders_above_the_json_lines_are_made(export, tmp_path):
+    export("Shop.app", "--jsonl", f"{tmp_path}/tables//host/")
+    assert json.loads((tmp_path / "tables/host/inputs.jsonl").read_text())["name"] == "Shop.app"
+
+
 def test_a_bad_input_is_reported_and_the_rest_go_on(export, tmp_path):
     (tmp_path / "notes.ipa").write_text("not an app")
     inputs = [tmp_path / "notes.ipa", "Shop.app", "absent.ipa", "Atlas.app"]
@@ -203,7 +208,6 @@ def test_each_query_of_the_recipes_finds_something(sandbox, export, tmp_path):
 @pytest.mark.skipif(not shutil.which("duckdb"), reason="needs DuckDB, which conda-forge has as duckdb-cli")
 def test_duckdb_gives_the_same_answers_from_several_exports(sandbox, export, tmp_path):
     export("Shop.app", "Atlas.app", "--sqlite", tmp_path / "db")
-    (tmp_path / "tables").mkdir()
     for app in "Shop", "Atlas":
         export(f"{app}.app", "--jsonl", tmp_path / "tables" / app)
     expected = sandbox.run(program("sqlite3"), tmp_path / "db", stdin=recipe("Which")).out

@@ -289,8 +289,9 @@ def test_no_file_leaves_the_folder_or_replaces_another(tools, objcctl, tmp_path)
     assert outside.read_text() == "kept"
 
 
-def test_a_folder_that_cannot_be_made_is_an_error(world, tmp_path):
-    assert "cannot make the folder" in world.ctl("header", "--all", "-o", tmp_path / "no" / "such", status=2).err
+def test_folders_are_made_unless_a_file_is_in_the_way(world, tmp_path):
+    world.ctl("header", "--all", "-o", tmp_path / "new" / "out")
+    assert "cannot make the folder" in world.ctl("header", "--all", "-o", tmp_path / "new/out/Cart.h/in", status=2).err
 
 
 @pytest.mark.parametrize("arguments", [[], ["--all", "Cart"], ["Cart", "-o", "out"], ["--all", "--protocol"]])

@@ -1,10 +1,8 @@
 /* Writes each table of an export as TABLE.jsonl in a folder. Until the export is whole, the files have other names. */
-#include "output.h"
+#include "files.h"
 #include "sink.h"
 
-#include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -81,8 +79,9 @@ int sink_open_jsonl(Arena *arena, const char *folder, Sink **sink, Error *error)
     JsonlSink *jsonl = ARENA_NEW(arena, JsonlSink);
     jsonl->sink = (Sink){mark, take_back, add, finish, close_files};
     *sink = &jsonl->sink;
-    if (mkdir(folder, 0777) < 0 && errno != EEXIST)
-        return error_set_errno(error, ERROR_STORE, "cannot make the folder %s", folder);
+    int r = folder_make(arena, folder, error);
+    if (r < 0)
+        return r;
     for (TableId table = 0; table < TABLE_COUNT; table++) {
         TableFile *file = &jsonl->files[table];
         file->path = arena_printf(arena, "%s/%s.jsonl", folder, EXPORT_TABLES[table].name);
