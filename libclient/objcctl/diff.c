@@ -36,6 +36,10 @@ static int print_outline(Context *context, const Snapshot *old, const Snapshot *
                               value_get_text(context->arguments, "new")),
     };
     differences_outline(arena, old, new, &differences, &outline);
+    WordList caveats = builds_caveats(arena, old, new);
+    if (format == FORMAT_MARKDOWN && caveats.count)
+        VEC_PUSH(arena, &outline.sections,
+                 {.heading = "About this comparison", .items = caveats, .shown = caveats.count});
     outline_print(arena, &outline, format);
     return differences.count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
@@ -55,7 +59,7 @@ static int run_diff(Context *context)
     r = build_load(context, value_get(context->arguments, "new"), &new);
     if (r < 0)
         return r;
-    builds_warn_of_architectures(&old, &new);
+    builds_warn_of_architectures(context->arena, &old, &new);
     if (format == FORMAT_LINES)
         return print_each_difference(context, &old, &new);
     return print_outline(context, &old, &new, format);

@@ -8,6 +8,7 @@
 #include "differences.h"
 
 #include "check/finding.h"
+#include "code/image_code.h"
 #include "readable.h"
 
 enum { SENDERS_SHOWN = 3, DIFFERENCES_SHOWN = 12 };
@@ -55,12 +56,34 @@ int build_load(Context *context, Value path, Snapshot *build)
     return context_load(context, value_list((ValueList){&path, 1}), MAP_OF({"keep_going", value_bool(true)}), build);
 }
 
-void builds_warn_of_architectures(const Snapshot *old, const Snapshot *new)
+/* NULL unless they differ. */
+static const char *architectures_caveat(Arena *arena, const Snapshot *old, const Snapshot *new)
 {
     const char *old_arch = text_at(old, old->commit->arch);
     const char *new_arch = text_at(new, new->commit->arch);
-    if (old_arch && new_arch && !text_equal(old_arch, new_arch))
-        print_warning("this compares %s with %s; --arch picks one slice of both", old_arch, new_arch);
+    if (!old_arch || !new_arch || text_equal(old_arch, new_arch))
+        return NULL;
+    return arena_printf(arena, "this compares %s with %s; --arch picks one slice of both", old_arch, new_arch);
+}
+
+void builds_warn_of_architectures(Arena *arena, const Snapshot *old, const Snapshot *new)
+{
+    const char *caveat = architectures_caveat(arena, old, new);
+    if (caveat)
+        print_warning("%s", caveat);
+}
+
+WordList builds_caveats(Arena *arena, const Snapshot *old, const Snapshot *new)
+{
+    WordList caveats = {0};
+    const char *architectures = architectures_caveat(arena, old, new);
+    if (architectures)
+        VEC_PUSH(arena, &caveats, architectures);
+    if (!code_is_known(new))
+        VEC_PUSH(arena, &caveats,
+                 "the new build lacks its references from code, so it is not known which removed methods are still "
+                 "sent; make its pack again");
+    return caveats;
 }
 
 int differences_collect(Context *context, const Snapshot *old, const Snapshot *new, ValueList *differences)
@@ -172,8 +195,11 @@ void differences_outline(Arena *arena, const Snapshot *old, const Snapshot *new,
     VEC_SORT(&tallies, compare_tallies);
     VEC_EACH (counted, &tallies)
         VEC_PUSH(arena, &outline->sections, {.heading = tally_heading(arena, counted), .items = counted->texts});
-    outline->totals =
-        arena_printf(arena, "%s: %u before main, %u on system classes, %u removed and still sent",
-                     format_count(arena, differences->count, "difference", "differences"),
-                     topics[TOPIC_BEFORE_MAIN].count, topics[TOPIC_SYSTEM_CLASS].count, topics[TOPIC_STILL_SENT].count);
+
+    const char *still_sent = "; what is still sent is not known";
+    if (code_is_known(new))
+        still_sent = arena_printf(arena, ", %u removed and still sent", topics[TOPIC_STILL_SENT].count);
+    outline->totals = arena_printf(arena, "%s: %u before main, %u on system classes%s",
+                                   format_count(arena, differences->count, "difference", "differences"),
+                                   topics[TOPIC_BEFORE_MAIN].count, topics[TOPIC_SYSTEM_CLASS].count, still_sent);
 }

@@ -3,7 +3,7 @@
 import contextlib
 
 import pytest
-from harness import Sandbox, wait_until
+from harness import ROOT, Sandbox, wait_until
 from harness.browser import Browser
 from harness.objc import category, cls
 from harness.packages import build_example
@@ -128,6 +128,14 @@ def test_swizzles_unused_code_and_changes(browser, tools, tmp_path):
         "1 class added",
         "1 class removed",
     ]
+    assert browser.texts("#changes .lead") == ["4 differences from the older build, Shop.app."]
+
+
+def test_a_page_says_what_it_cannot_know(browser, tmp_path):
+    (tmp_path / "pack").write_bytes(bytes.fromhex((ROOT / "tests/fixtures/format1/Shop.pack.hex").read_text()))
+    browser.open(write_report(tmp_path / "page.html", tmp_path / "pack", "--against", tmp_path / "pack"))
+    assert "not known which removed methods are still sent" in browser.texts("#changes .legend")[0]
+    assert browser.texts("#unused .nothing")[0].startswith("Not known")
 
 
 def test_names_stay_text(browser, tools, tmp_path):

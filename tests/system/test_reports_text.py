@@ -257,6 +257,15 @@ def test_markdown_says_what_could_not_be_checked(objcctl, tmp_path):
     assert len(listed) == done.err.count("objcctl: warning:") > 0
 
 
+def test_a_diff_does_not_count_what_it_cannot_know(objcctl, tools, tmp_path):
+    (tmp_path / "new").write_bytes(bytes.fromhex((ROOT / "tests/fixtures/format1/Shop.pack.hex").read_text()))
+    builds = tools.object("Old.o", cls("Gone"), arch="x86_64"), tmp_path / "new"
+    summary = objcctl("diff", "--format", "summary", *builds, status=1)
+    assert summary.lines[-1].endswith("on system classes; what is still sent is not known")
+    caveats = objcctl("diff", "--format", "markdown", *builds, status=1).out.split("### About this comparison")[1]
+    assert "- this compares `x86_64` with arm64" in caveats and "- the new build lacks its references" in caveats
+
+
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     return build_example(tmp_path_factory.mktemp("example")).parent

@@ -83,7 +83,8 @@ static int changes_data(Context *context, const PageSources *sources, Value *cha
                  MAP_NEW(arena, {"heading", value_text(section->heading)}, {"important", value_bool(section->shown)},
                          {"items", texts_of(arena, section->items)}));
     *changes = MAP_NEW(arena, {"against", value_text(sources->old_title)}, {"count", value_number(differences.count)},
-                       {"sections", value_list(sections)});
+                       {"sections", value_list(sections)},
+                       {"caveats", texts_of(arena, builds_caveats(arena, sources->old, sources->world))});
     return 0;
 }
 

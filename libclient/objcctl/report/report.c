@@ -73,15 +73,16 @@ static int run_report(Context *context)
         .title = inputs_title(context->arena, value_get(context->arguments, "paths")),
         .world = &world,
         .verdict = &verdict,
-        .old_title = value_get_text(context->arguments, "against"),
     };
+    Value against = value_get(context->arguments, "against");
     Snapshot old;
-    if (sources.old_title) {
-        r = build_load(context, value_text(sources.old_title), &old);
+    if (against.type != VALUE_NIL) {
+        r = build_load(context, against, &old);
         if (r < 0)
             return r;
-        builds_warn_of_architectures(&old, &world);
+        builds_warn_of_architectures(context->arena, &old, &world);
         sources.old = &old;
+        sources.old_title = inputs_title(context->arena, value_list((ValueList){&against, 1}));
     }
     return write_page(context, path, &sources);
 }

@@ -58,6 +58,8 @@ interface Changes {
     against: string;
     count: number;
     sections: { heading: string; important: boolean; items: string[] }[];
+    /** What limits the comparison. */
+    caveats: string[];
 }
 
 interface ImageRow {

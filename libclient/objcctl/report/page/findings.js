@@ -90,12 +90,14 @@ function changeRow(text) {
 
 /** @param {Changes} changes */
 export function changesSection(changes) {
-    if (!changes.count) return section("Changes", null, nothing(`It behaves as ${changes.against} does.`));
+    const older = `the older build, ${changes.against}`;
+    const caveats = changes.caveats.length > 0 && longList("ul.legend", changes.caveats, sentence);
+    if (!changes.count) return section("Changes", null, nothing(`No differences from ${older}.`), caveats);
     const cards = changes.sections.map(({ heading, important, items }) => {
         const summary = [important && badge("review", "warning"), element("span.fold-title", {}, heading)];
         const content = () => [longList("ul.stack", items, changeRow, important ? 10 : 25)];
         return element("li", {}, fold("details.card", summary, content, important));
     });
-    const lead = `${counted(changes.count, "difference")} from ${changes.against}.`;
-    return section("Changes", lead, element("ul.cards", {}, cards));
+    const lead = `${counted(changes.count, "difference")} from ${older}.`;
+    return section("Changes", lead, element("ul.cards", {}, cards), caveats);
 }
