@@ -152,6 +152,34 @@ def test_header_decodes_every_type_and_keeps_the_place_of_one_without_an_encodin
     assert "struct Point; // { double field0; double field1; }" in result.lines
 
 
+HANDLERS = """
+typedef float Vector __attribute__((ext_vector_type(4)));
+@protocol Loading
+@property (copy) void (^done)(NSString *, int);
+- (void)sample:(Vector (^)(void (^)(int), int))sampler;
+- (void)draw:(Vector[2])corners count:(int)count;
+@end
+@interface Loader : NSObject <Loading>
+@property (assign) NSString *delegate;
+@end
+@implementation Loader
+@synthesize done;
+@end
+"""
+
+
+def test_a_block_property_has_its_signature_and_an_unowned_one_says_so(tools, objcctl):
+    kit = tools.dylib("Kit", HANDLERS)
+    compile_header(objcctl("header", "-f", kit, "--all").out, "-Werror")
+    done = "@property (copy) void (^done)(NSString *, int);"
+    assert declarations_in(objcctl("header", "-f", kit, "Loader")) >= {done, "@property (assign) NSString *delegate;"}
+    assert declarations_in(objcctl("header", "-f", kit, "Loading")) >= {
+        done,
+        "- (void)sample:(struct unknown_type (^)(void (^)(int), int))arg1;",
+        "- (void)draw:(void /* array of unknown type */ *)arg1 count:(int)arg2;",
+    }
+
+
 def test_no_name_becomes_code_in_a_header(tools, objcctl):
     source = """
     @protocol ProtocolNameHere @end

@@ -149,6 +149,12 @@ static const char *spell_array(const Speller *speller, const Type *array, const 
     return spell(speller, array->target, arena_printf(speller->arena, "%s[%u]", inner, array->count), PLACE_STORAGE);
 }
 
+/* An array is passed as a pointer, so one whose elements are not known still holds its parameter's place. */
+static const char *spell_array_as_pointer(const Speller *speller, const char *declarator)
+{
+    return arena_printf(speller->arena, "void /* array of unknown type */ *%s", declarator);
+}
+
 /* A pointer can always be declared, if only as void *. */
 static const char *spell_pointer(const Speller *speller, const Type *pointer, const char *declarator)
 {
@@ -196,7 +202,9 @@ static const char *spell_unqualified(const Speller *speller, const Type *type, c
     case TYPE_POINTER:
         return spell_pointer(speller, type, declarator);
     case TYPE_ARRAY:
-        return place == PLACE_STORAGE || place == PLACE_PARAMETER ? spell_array(speller, type, declarator) : NULL;
+        if (place == PLACE_PARAMETER)
+            return spell_array(speller, type, declarator) ?: spell_array_as_pointer(speller, declarator);
+        return place == PLACE_STORAGE ? spell_array(speller, type, declarator) : NULL;
     case TYPE_BIT_FIELD:
         return place == PLACE_STORAGE ? spell_bit_field(speller, type, declarator) : NULL;
     case TYPE_STRUCT:

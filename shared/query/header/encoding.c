@@ -102,6 +102,11 @@ static bool read_members(TypeReader *reader, char close, Type *whole)
     return true;
 }
 
+static bool is_bare_block(const Type *type)
+{
+    return type->kind == TYPE_BLOCK && !type->has_members;
+}
+
 /* After @?. An extended encoding goes on with <result, the block itself, parameters>. */
 static Type *read_block(TypeReader *reader)
 {
@@ -110,11 +115,14 @@ static Type *read_block(TypeReader *reader)
         return block;
     if (!read_members(reader, '>', block))
         return NULL;
+
+    /* The block itself comes second, or first where clang wrote nothing for the result. It never has a signature. */
     TypeList all = block->members;
-    block->has_members = all.count >= 2 && all.items[1]->kind == TYPE_BLOCK;
+    uint32_t itself = all.count >= 2 && is_bare_block(all.items[1]) ? 1 : 0;
+    block->has_members = all.count && is_bare_block(all.items[itself]);
     if (block->has_members) {
-        block->target = all.items[0];
-        block->members = (TypeList){all.items + 2, all.count - 2};
+        block->target = itself ? all.items[0] : new_type(reader->arena, TYPE_UNKNOWN, NULL);
+        block->members = (TypeList){all.items + itself + 1, all.count - itself - 1};
     }
     return block;
 }

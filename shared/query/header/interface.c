@@ -127,6 +127,8 @@ static Attributes read_attributes(Arena *arena, const InterfaceProperty *propert
     }
     if (is_readonly)
         attributes.setter = NULL;
+    else if (may_own)
+        text_add_item(arena, &attributes.words, ", ", "assign"); /* under ARC, no word would mean strong */
     return attributes;
 }
 
@@ -140,6 +142,16 @@ static bool read_types(InterfaceWriter *writer, const InterfaceMethod *method, M
     return method && method->types && encoding_read_method(writer->arena, method->types, method->selector, types);
 }
 
+/* A property's own encoding says only "a block". Its getter has the signature, if a protocol declares that. */
+static void take_signature_from_getter(InterfaceWriter *writer, Attributes *attributes, int side)
+{
+    if (!attributes->type || attributes->type->kind != TYPE_BLOCK)
+        return;
+    MethodTypes types;
+    if (read_types(writer, find_method(writer, side, attributes->getter), &types) && types.result->kind == TYPE_BLOCK)
+        attributes->type = types.result;
+}
+
 /* Whether clang lets a getter of this result serve a property of that type. Plain `id` goes with any object or block.
  */
 static bool getter_fits(InterfaceWriter *writer, const Type *result, const Type *property)
@@ -147,7 +159,8 @@ static bool getter_fits(InterfaceWriter *writer, const Type *result, const Type 
     if (type_is_retainable(result) && type_is_retainable(property)) {
         const Type *object = result->kind == TYPE_OBJECT ? result : property;
         bool has_signature = result->has_members || property->has_members;
-        return !has_signature || (!object->name && !object->protocols.count && !object->has_members);
+        if (!has_signature || (!object->name && !object->protocols.count && !object->has_members))
+            return true;
     }
     Forwards unused = {writer->arena};
     const char *spelled = declaration_of(writer->arena, &unused, result, "", PLACE_RESULT);
@@ -282,6 +295,7 @@ static void write_members(InterfaceWriter *writer, bool optional)
             if (property->side != side)
                 continue;
             Attributes attributes = read_attributes(writer->arena, property);
+            take_signature_from_getter(writer, &attributes, side);
             bool is_due = is_optional(writer, property, &attributes) == optional;
             if (is_due && is_first(writer, "property", side, property->name))
                 write_property(writer, property, &attributes);
