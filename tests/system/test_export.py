@@ -206,10 +206,11 @@ def test_each_query_of_the_recipes_finds_something(sandbox, export, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("duckdb"), reason="needs DuckDB, which conda-forge has as duckdb-cli")
-def test_duckdb_gives_the_same_answers_from_several_exports(sandbox, export, tmp_path):
-    export("Shop.app", "Atlas.app", "--sqlite", tmp_path / "db")
-    for app in "Shop", "Atlas":
-        export(f"{app}.app", "--jsonl", tmp_path / "tables" / app)
+@pytest.mark.parametrize("inputs", [["Shop.app", "Atlas.app"], ["Atlas.app/Frameworks/Spare.framework"]])
+def test_duckdb_gives_the_same_answers_even_from_empty_tables(sandbox, export, tmp_path, inputs):
+    export(*inputs, "--sqlite", tmp_path / "db")
+    for machine, path in enumerate(inputs):
+        export(path, "--jsonl", tmp_path / "tables" / str(machine))
     expected = sandbox.run(program("sqlite3"), tmp_path / "db", stdin=recipe("Which")).out
     queries = recipe("Each") + recipe("Which")
     assert sandbox.run(program("duckdb"), "-list", "-noheader", stdin=queries, cwd=tmp_path).out == expected
