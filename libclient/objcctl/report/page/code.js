@@ -53,14 +53,20 @@ function totalSize(rows) {
 function unusedTotals(rows) {
     const classes = rows.filter((row) => row.kind === "class").length;
     const methods = rows.length - classes;
-    return `${counted(classes, "class", "classes")} and ${counted(methods, "method")}, ${bytes(totalSize(rows))}`;
+    const counts = [classes && counted(classes, "class", "classes"), methods && counted(methods, "method")];
+    return `${counts.filter(Boolean).join(" and ")}, ${bytes(totalSize(rows))}`;
+}
+
+function whatIsNotJudged() {
+    const hasApp = data.images.some((image) => image.kind === "executable");
+    return `Swift's classes are not judged${hasApp ? "" : ", and without an app, what a library exports counts as used"}.`;
 }
 
 export function unusedSection() {
     const unused = data.unused;
     if (typeof unused === "string") return section("Unused", null, nothing(`Not known: ${unused}.`));
     if (!unused.length)
-        return section("Unused", null, nothing("Nothing appears to be unused. Swift's classes are not judged."));
+        return section("Unused", null, nothing(`Nothing appears to be unused. ${whatIsNotJudged()}`));
     const images = [...groupBy(unused, (row) => row.library)].sort(([, a], [, b]) => totalSize(b) - totalSize(a));
     /** @param {[string, Unused[]]} entry */
     const imageCard = ([image, rows]) => {
@@ -69,6 +75,6 @@ export function unusedSection() {
     };
     const lead =
         `Nothing appears to use ${unusedTotals(unused)} in all. ` +
-        "Check before you delete, since names that are made at run time cannot be seen. Swift's classes are not judged.";
+        `Check before you delete, since names that are made at run time cannot be seen. ${whatIsNotJudged()}`;
     return section("Unused", lead, longList("ul.cards", images, imageCard, 10));
 }

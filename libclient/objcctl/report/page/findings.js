@@ -17,6 +17,16 @@ function subjectLink(finding) {
 }
 
 /**
+ * Many messages start with their subject, which then is not said twice.
+ * @param {Finding} finding
+ */
+function messageRow(finding) {
+    const { name, message } = finding;
+    const rest = message.startsWith(`${name} `) ? message.slice(name.length) : message;
+    return [subjectLink(finding), element("div.faint.small", {}, prose(rest))];
+}
+
+/**
  * Names are enough where each leads to a view that tells the rest. Otherwise each needs its message, which links to
  * the methods that it names.
  * @param {Cause} cause
@@ -26,9 +36,7 @@ function subjects(cause) {
     if (hasViews && (cause.lists_subjects || cause.findings.length === 1)) {
         return longList("ul.chips", cause.findings, subjectLink, 24);
     }
-    /** @param {Finding} finding */
-    const row = (finding) => [subjectLink(finding), element("div.faint.small", {}, prose(finding.message))];
-    return longList("ul.stack", cause.findings, row, 8);
+    return longList("ul.stack", cause.findings, messageRow, 8);
 }
 
 /** @param {Cause} cause */

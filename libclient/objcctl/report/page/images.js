@@ -151,7 +151,7 @@ export function imagesSection() {
         element("span.optional", {}, ". The first image read keeps a class's name, and the last one's category wins"),
         ".",
     );
-    return section("Images", lead, imagePicture(), legend);
+    return section("Images", lead, imagePicture(), data.images.length > 1 && legend);
 }
 
 /** @param {LoadRow} load */

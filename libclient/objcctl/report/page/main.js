@@ -55,7 +55,9 @@ function masthead() {
         tile(loaded.length, "image", "images", "#images"),
         tile(data.loads.length, "call before main", "calls before main", "#before-main"),
     ];
-    const scope = `The findings cover ${data.processes} processes. The rest of this page leaves out extensions and plug-ins.`;
+    const scope =
+        `The findings cover ${data.processes} processes. ` +
+        "The rest of this page leaves out extensions and plug-ins; objcctl report makes a page for each from its bundle.";
     return element(
         "div.masthead",
         { id: "top" },
@@ -65,7 +67,7 @@ function masthead() {
             {},
             joined(
                 about.filter(Boolean).map((part) => element("span.number", {}, part)),
-                " · ",
+                " ·",
             ),
         ),
         element("div.tiles", {}, tiles),

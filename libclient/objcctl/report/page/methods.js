@@ -96,9 +96,9 @@ function classHome(cls) {
 /** @param {number} index */
 function classRow(index) {
     const cls = data.classes[index];
-    const superclass = cls.superclass !== undefined && code(` : ${data.classes[cls.superclass].name}`);
+    const superclass = cls.superclass !== undefined && code(`: ${data.classes[cls.superclass].name}`);
     return [
-        element("span", {}, classLink(index), element("span.faint", {}, superclass), " "),
+        element("span", {}, classLink(index), " ", element("span.faint", {}, superclass), " "),
         cls.duplicate && badge("lost its name", "error"),
         element("span.faint.last", {}, classHome(cls)),
     ];
@@ -179,7 +179,7 @@ export function classView(index) {
     const about = facts([
         ["Defined in", [...classHome(cls), cls.duplicate && " ", cls.duplicate && badge("lost its name", "error")]],
         ["Stored as", cls.stored && code(cls.stored)],
-        ["Inherits", joined(ancestorsOf(index).map(classLink), " › ")],
+        ["Inherits", joined(ancestorsOf(index).map(classLink), " ›")],
         ["Other copies", joined(copies.map(classLink))],
         ["Subclasses", subclasses.length > 0 && longList("ul.chips", subclasses, classLink, 24)],
     ]);

@@ -13,9 +13,15 @@ export function addressOf(view, name) {
     return `#${view}/${encodeURIComponent(name)}`;
 }
 
-/** @param {string} text */
+/**
+ * A name that is longer than a line breaks after a selector's colon, and never leaves a method's sign alone.
+ * @param {string} text
+ */
 export function code(text) {
-    return element("code", {}, text);
+    const sign = /^[-+]./u.exec(text)?.[0] ?? "";
+    const parts = text.slice(sign.length).split(/(?<=:)/);
+    const rest = parts.flatMap((part, index) => (index ? [element("wbr"), part] : [part]));
+    return element("code", {}, sign && element("span.unbroken", {}, sign), rest);
 }
 
 /** @param {number} index */
@@ -65,9 +71,14 @@ export function prose(text, render = nameLink) {
 }
 
 /**
+ * Each item keeps its separator beside it, so that no line starts with a comma.
  * @param {(Node | string)[]} items
  * @param {string} separator
  */
-export function joined(items, separator = ", ") {
-    return items.flatMap((item, index) => (index ? [separator, item] : [item]));
+export function joined(items, separator = ",") {
+    return items.flatMap((item, index) =>
+        index + 1 < items.length
+            ? [element("span.listed", {}, item, separator), " "]
+            : [element("span.listed", {}, item)],
+    );
 }
