@@ -81,6 +81,9 @@ static void print_found(Context *context, Value row, void *state)
 
 static int run_find(Context *context)
 {
+    Value limit = value_get(context->arguments, "limit");
+    if (limit.type == VALUE_NUMBER && !limit.number)
+        return error_set(context->error, ERROR_INVALID, "--limit must be at least 1; leave it out to see every name");
     QueryRun run = {&QUESTION_FIND, .print = print_found};
     int r = context_query(context, &run);
     if (r < 0 || run.rows)

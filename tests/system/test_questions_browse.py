@@ -172,6 +172,7 @@ def test_find_lists_every_kind_of_name_best_first(tools, objcctl):
     (ivar,) = objcctl("find", "-f", kit, "--json", "--kind", "ivar", "paid views").json
     assert (ivar["name"], ivar["class"], ivar["image"]) == ("_viewsPaid", "PayView", "Kit")
     assert len(objcctl("find", "-f", kit, "--limit", "2", "pay").lines) == 2
+    assert "at least 1" in objcctl("find", "-f", kit, "--limit", "0", "pay", status=2).err
     assert "no name holds pay and zebra" in objcctl("find", "-f", kit, "pay", "zebra", status=1).err
     assert "needs a word" in objcctl("find", "-f", kit, " ", status=2).err
 
