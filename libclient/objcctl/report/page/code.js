@@ -65,8 +65,7 @@ function whatIsNotJudged() {
 export function unusedSection() {
     const unused = data.unused;
     if (typeof unused === "string") return section("Unused", null, nothing(`Not known: ${unused}.`));
-    if (!unused.length)
-        return section("Unused", null, nothing(`Nothing appears to be unused. ${whatIsNotJudged()}`));
+    if (!unused.length) return section("Unused", null, nothing(`Nothing appears to be unused. ${whatIsNotJudged()}`));
     const images = [...groupBy(unused, (row) => row.library)].sort(([, a], [, b]) => totalSize(b) - totalSize(a));
     /** @param {[string, Unused[]]} entry */
     const imageCard = ([image, rows]) => {
