@@ -109,6 +109,17 @@ def test_a_plug_in_is_checked_against_its_host(tools, ask):
     )
 
 
+def test_libarclite_in_two_images_is_no_swizzle(tools, ask):
+    def patcher(name):
+        load = swizzler(name, "objectForKey:").replace(f"UIView ({name})", "__ARCLite__")
+        return '__attribute__((visibility("hidden"))) @interface __ARCLite__ : NSObject @end\n' + load
+
+    kit = tools.framework("Shop.app/Frameworks/Kit.framework", patcher("Kit"), ldflags=ANY_IMPORT)
+    source = patcher("Shop") + swizzler("Own", "objectForKey:")
+    app = tools.app("Shop.app", source, links=[kit], ldflags=ANY_IMPORT).parent
+    assert [row["function"] for row in ask("--json", "swizzles", "-f", app).json] == ["+[UIView(Own) load]"]
+
+
 def test_a_pack_without_references_is_checked_as_far_as_it_can_be(tools, ask, sandbox, tmp_path):
     with open(tmp_path / "bare.objcpack", "wb") as pack:
         sandbox.run("objcd-scan", tools.executable("Shop", sends("pay", "typo")), stdout=pack)

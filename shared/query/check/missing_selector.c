@@ -46,7 +46,7 @@ static bool names_it_harmlessly(Arena *arena, Site site, const char *selector)
     const char *name = site_function_name(arena, site) ?: "";
     const char *blank = strchr(name, ' ');
     bool is_own_selector = blank && text_equal(blank, arena_printf(arena, " %s]", selector));
-    return is_own_selector || text_equal(name, "+[__ARCLite__ load]") || text_starts_with(name, "_$s");
+    return is_own_selector || site_is_arclite(site) || text_starts_with(name, "_$s");
 }
 
 /* The functions of one image that need the selector. */

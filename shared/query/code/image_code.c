@@ -259,6 +259,12 @@ bool site_refers_to(Site site, TargetKind kind, const char *name)
     return false;
 }
 
+bool site_is_arclite(Site site)
+{
+    const FunctionMethod *method = site_methods(site);
+    return method && text_equal(definition_stored_class(site.code->world, method->definition), "__ARCLite__");
+}
+
 /* From the last method to the first, so that each function's chain starts with its first. */
 static void index_methods(ImageCode *code)
 {

@@ -55,6 +55,12 @@ Site code_site_at(ImageCode *code, uint64_t address);
 /* Whether the function refers to this. False for a site without a function. */
 bool site_refers_to(Site site, TargetKind kind, const char *name);
 
+/*
+ * Whether it is the +load of libarclite, which the linker adds to every image that is built for an old OS. That patches
+ * the system's classes only on an OS that lacks their methods, so it is none of the app's doing.
+ */
+bool site_is_arclite(Site site);
+
 typedef VEC(const char *) TargetNames;
 
 /* The names of the function's targets of one kind, in the order of their first use. */

@@ -194,7 +194,8 @@ static void collect_swizzles(Search *search)
 {
     VEC_EACH (each, &search->callers) {
         const Caller *caller = *each;
-        if (caller->swizzle.selectors.count || (!caller->depth && !caller->is_explained))
+        bool is_swizzle = caller->swizzle.selectors.count || (!caller->depth && !caller->is_explained);
+        if (is_swizzle && !site_is_arclite(caller->swizzle.site))
             VEC_PUSH(search->arena, &search->swizzles, caller->swizzle);
     }
     VEC_SORT(&search->swizzles, compare_swizzles);
