@@ -182,6 +182,26 @@ def test_unused_keeps_whatever_may_be_used(tools, ask, arch, tmp_path):
     assert "Swift's direct calls" in result.err and "made at run time" in result.err
 
 
+def test_unused_keeps_what_is_made_or_called_by_reflection(tools, ask):
+    source = cls("Address") + cls("Item") + cls("Reply") + cls("Node", interface="@property (assign) Node *next;")
+    source += "@protocol Item @end @protocol Service @optional - (void)fetch:(void (^)(Reply *))done; @end\n"
+    properties = "@property (assign) Address *address; @property (assign) NSObject<Item> *items;"
+    source += cls("Order", "+load -neverSent", adopts="<Service>", interface=properties)
+    source += cls("CDVPlugin") + cls("Camera", "-takePicture", "CDVPlugin")
+    source += cls("Calendar", "+moduleName +__rct_export__12 -addEvent")
+    source += """
+        @implementation Order (Services) - (void)quote:(id)board userData:(id)data error:(id *)error {} @end"""
+    app = tools.app("Shop.app", source).parent
+    tools.info_plist("Shop.app", CFBundleExecutable="Shop", NSServices=[{"NSMessage": "quote"}])
+    assert unused(ask, app) == ["Node", "-[Order neverSent]"]
+
+
+def test_unused_says_when_it_cannot_see_an_apps_resources(tools, ask, tmp_path):
+    binary = tools.app("Shop.app", cls("Banner", superclass="UIView"))
+    assert "without its .app" not in ask("unused", "-f", binary).err
+    assert "Shop was given without its .app" in ask("unused", "-f", shutil.copy(binary, tmp_path / "Shop")).err
+
+
 def test_unused_counts_an_extension_and_the_clients_of_a_lone_framework(tools, ask):
     source = (
         cls("ForApp", "-api") + cls("ForWidget") + cls("ForNobody") + cls("Hidden", attributes='visibility("hidden")')

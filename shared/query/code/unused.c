@@ -131,6 +131,33 @@ static void emit_unused(Query *query, const Unused *unused)
                       {"library", value_text(parties_places(arena, world, (Parties){&party, 1}))}));
 }
 
+static bool has_interface(const Snapshot *world, const Image *image)
+{
+    for (uint32_t i = 0; i < image->libraries.count; i++) {
+        const char *name = text_leaf(text_at(world, ITEMS(Library, world, image->libraries)[i].name) ?: "");
+        if (text_equal(name, "UIKit") || text_equal(name, "AppKit"))
+            return true;
+    }
+    return false;
+}
+
+/* An app's delegate and its controllers are often named only in the bundle that was left behind. */
+static void warn_of_bare_apps(const Usage *usage)
+{
+    const Snapshot *world = usage->world;
+    VEC_EACH (code, &usage->images) {
+        const Image *image = (*code)->image;
+        bool is_in_bundle = strstr(text_at(world, image->key), ".app");
+        if (image->flags & IMAGE_EXECUTABLE && !is_in_bundle && has_interface(world, image))
+            query_warn(
+                usage->query,
+                arena_printf(usage->query->arena,
+                             "%s was given without its .app, so what only its nibs, storyboards and Info.plist name is "
+                             "listed too",
+                             image_label(world, ref_of(world, image))));
+    }
+}
+
 static int answer_unused(Query *query)
 {
     const Snapshot *world = query->world;
@@ -148,6 +175,8 @@ static int answer_unused(Query *query)
     if (!vocabulary_knows_system(world) && classes.count)
         query_warn(query, "this world knows none of the system's methods, so any method of a subclass of its classes "
                           "may be an override, and is kept");
+    if (listing.found.count)
+        warn_of_bare_apps(&listing.usage);
     VEC_SORT(&listing.found, compare_unused);
     for (uint32_t i = 0; i < listing.found.count && !query->stopped; i++)
         emit_unused(query, &listing.found.items[i]);

@@ -70,6 +70,49 @@ static int gather_image(Usage *usage, ImageCode *code, Map *class_names)
     return 0;
 }
 
+/* Adds the classes that a type encoding names: @"Address", or @"NSArray<Item>" as JSON mappers have it written. */
+static void add_classes_of_type(Arena *arena, const char *type, const char *but, Map *class_names)
+{
+    for (const char *at = strstr(type ?: "", "@\""); at; at = strstr(at, "@\"")) {
+        at += strlen("@\"");
+        while (*at && *at != '"') {
+            size_t length = strcspn(at, "<>\"");
+            const char *name = arena_copy(arena, at, length);
+            if (length && !text_equal(name, but))
+                map_add(arena, class_names, name);
+            at += length + strspn(at + length, "<>");
+        }
+    }
+}
+
+/* A JSON mapper reads a property's type at run time, and makes an object of that class. No code need name it. */
+static void gather_property_types(Usage *usage, const Class *cls, Map *class_names)
+{
+    const Snapshot *world = usage->world;
+    Query *query = usage->query;
+    RefList bodies = class_bodies(query->per_item, world, cls);
+    VEC_EACH (body, &bodies) {
+        Array properties = AT(Body, world, *body)->properties[SIDE_INSTANCE];
+        for (uint32_t i = 0; i < properties.count; i++) {
+            const char *attributes = text_at(world, ITEMS(Property, world, properties)[i].attributes);
+            add_classes_of_type(query->arena, attributes, class_stored_name(world, cls), class_names);
+        }
+    }
+    arena_reset(query->per_item);
+}
+
+/* XPC does the same with the arguments of a protocol's methods. */
+static int gather_protocol_types(Usage *usage, const Image *image, Map *class_names)
+{
+    const ProtocolFact *protocols;
+    int r = declared_in_image(usage->query, usage->world, image, &protocols);
+    if (r < 0)
+        return r;
+    VEC_EACH (method, &protocols->methods)
+        add_classes_of_type(usage->query->arena, protocol_text(protocols, method->types), NULL, class_names);
+    return 0;
+}
+
 /* A set of object files is a program if it has a main(). */
 static bool is_program(const ImageCode *code)
 {
@@ -100,19 +143,27 @@ static int is_exported(const Usage *usage, const Class *cls, bool *exported)
     return 0;
 }
 
-/* XCTest finds its test cases, and their methods, by walking all classes. */
-static bool is_test_case(const Snapshot *world, const Class *cls)
+static bool has_class_method(const Snapshot *world, const Class *cls, const char *name)
 {
-    for (; cls; cls = MAYBE(Class, world, cls->superclass))
-        if (text_equal(class_stored_name(world, cls), "XCTestCase"))
-            return true;
-    return false;
+    Ref selector = selector_find(world, bytes_of(name));
+    return selector && side_find(world, &cls->sides[SIDE_CLASS], selector).list;
 }
 
-static bool has_load(const Snapshot *world, const Class *cls)
+/*
+ * Some frameworks find a class and its methods by reflection: XCTest its test cases, and Cordova, Capacitor and React
+ * Native whatever JavaScript calls. React Native's modules have no common superclass, but each has +moduleName.
+ */
+static bool is_found_by_reflection(const Snapshot *world, const Class *cls)
 {
-    Ref load = selector_find(world, bytes_of("load"));
-    return load && side_find(world, &cls->sides[SIDE_CLASS], load).list;
+    static const char *const BASES[] = {"XCTestCase", "CDVPlugin", "CAPPlugin", "RCTConvert"};
+    for (; cls; cls = MAYBE(Class, world, cls->superclass)) {
+        if (has_class_method(world, cls, "moduleName"))
+            return true;
+        for (size_t i = 0; i < COUNT_OF(BASES); i++)
+            if (text_equal(class_stored_name(world, cls), BASES[i]))
+                return true;
+    }
+    return false;
 }
 
 static int judge_class(Usage *usage, const Class *cls, const Map *class_names)
@@ -127,12 +178,13 @@ static int judge_class(Usage *usage, const Class *cls, const Map *class_names)
     }
     if (is_exposed)
         add_with_superclasses(arena, world, &usage->exposed, cls);
-    else if (class_is_swift(cls) || is_test_case(world, cls))
+    else if (class_is_swift(cls) || is_found_by_reflection(world, cls))
         map_add_number(arena, &usage->exposed, ref_of(world, cls));
 
     const char *name = class_stored_name(world, cls);
     bool is_named = map_get(class_names, name).number || map_get(&usage->words, name).number;
-    if (is_named || !cls->image || map_get_number(&usage->exposed, ref_of(world, cls)).number || has_load(world, cls))
+    bool has_load = has_class_method(world, cls, "load");
+    if (is_named || has_load || !cls->image || map_get_number(&usage->exposed, ref_of(world, cls)).number)
         add_with_superclasses(arena, world, &usage->classes, cls);
     return 0;
 }
@@ -146,8 +198,12 @@ int usage_gather(Query *query, Usage *usage)
     for (uint32_t i = 0; r == 0 && i < usage->images.count; i++) {
         usage->is_library &= !is_program(usage->images.items[i]);
         r = gather_image(usage, usage->images.items[i], &class_names);
+        if (r == 0)
+            r = gather_protocol_types(usage, usage->images.items[i]->image, &class_names);
     }
     RefList classes = snapshot_classes(query->arena, world);
+    VEC_EACH (cls, &classes)
+        gather_property_types(usage, AT(Class, world, *cls), &class_names);
     for (uint32_t i = 0; r == 0 && i < classes.count; i++)
         r = judge_class(usage, AT(Class, world, classes.items[i]), &class_names);
     return r;
@@ -200,6 +256,7 @@ static bool is_accessor_of_key(const Usage *usage, const char *selector)
         {"replaceObjectIn", "AtIndex:withObject:"},
         {"add", "Object:"},
         {"remove", "Object:"},
+        {"", ":userData:error:"}, /* not an accessor, but a service that an Info.plist names in the same way */
     };
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
         size_t affixes = strlen(FORMS[i].before) + strlen(FORMS[i].after);
