@@ -125,6 +125,27 @@ def test_a_call_that_ends_a_method_is_not_taken_for_the_next_one(world, shop):
     assert names(row)[1] == ("-[Profile giveUp]", size)
 
 
+def forwarded(shop, *inner):
+    """A report with no message. -[Profile start] reached -[Profile parse:] through a proxy, and that led to `inner`."""
+    outer = ["__invoking___", "-[NSInvocation invoke]", "___forwarding___", "_CF_forwarding_prep_0"]
+    parse, start = ({"imageOffset": offset, "imageIndex": 0} for offset in shop.crash.offsets[:2])
+    inner, outer = ([{"imageOffset": 8, "symbol": name, "imageIndex": 1} for name in it] for it in (inner, outer))
+    return shop.crash.ips(exceptionReason=None, lastExceptionBacktrace=[*inner, parse, *outer, start])
+
+
+@pytest.mark.parametrize(
+    "inner, is_unrecognized",
+    [
+        (["+[NSObject(NSObject) _copyDescription]", "___forwarding___", "_CF_forwarding_prep_0"], True),
+        (["-[__NSArrayM objectAtIndex:]"], False),
+    ],
+)
+def test_only_the_forwarding_that_threw_shows_an_unrecognized_selector(world, shop, inner, is_unrecognized):
+    (row,) = ask(world, forwarded(shop, "__exceptionPreprocess", "objc_exception_throw", *inner), status=3)
+    assert [frame["symbol"] for frame in row["frames"] if frame["first_own"]] == ["-[Profile parse:]"]
+    assert ("is absent; the app's first frame refers to length" in row["message"]) == is_unrecognized
+
+
 def test_without_an_exception_the_crashed_thread_is_named(world, shop):
     frames = [{"imageOffset": shop.offsets["-[Profile start]"], "imageIndex": 0}]
     threads = [{"frames": [{"imageOffset": 4, "imageIndex": 0}]}, {"triggered": True, "frames": frames}]

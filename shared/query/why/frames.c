@@ -168,16 +168,45 @@ static int find_site(Query *query, const Frame *frame, Site *site)
     return 0;
 }
 
-/* A crashed thread may run on through the app's own handler of exceptions. The frames above a throw do not count. */
-static uint32_t first_frame_below_throw(const Backtrace *backtrace)
+/* Crash services differ in how many underscores they leave on a C function's name. */
+static bool frame_is_in(const StackFrame *frame, const char *function)
 {
-    uint32_t first = 0;
-    for (uint32_t i = 0; i < backtrace->frames.count; i++) {
-        const char *symbol = backtrace->frames.items[i].symbol;
-        if (text_equal(symbol, "objc_exception_throw") || text_equal(symbol, "_CF_forwarding_prep_0"))
-            first = i + 1;
+    return frame->symbol && strstr(frame->symbol, function);
+}
+
+/* The index after that of the innermost throw; 0 if there is none. */
+static uint32_t after_throw(const Backtrace *backtrace)
+{
+    for (uint32_t i = 0; i < backtrace->frames.count; i++)
+        if (frame_is_in(&backtrace->frames.items[i], "objc_exception_throw"))
+            return i + 1;
+    return 0;
+}
+
+/*
+ * An unrecognized selector is thrown from the runtime's forwarding, with only doesNotRecognizeSelector: in between. A
+ * device often gives that method a neighbour's name, so this goes by the distance. Forwarding that lies further out is
+ * a proxy's, and worked.
+ */
+static uint32_t after_failed_forwarding(const Backtrace *backtrace)
+{
+    enum { MOST_FRAMES_BETWEEN = 3 }; /* NSObject's method, an override of it, and ___forwarding___ */
+    uint32_t first = after_throw(backtrace);
+    for (uint32_t i = first; first && i <= first + MOST_FRAMES_BETWEEN && i < backtrace->frames.count; i++) {
+        if (frame_is_in(&backtrace->frames.items[i], "forwardInvocation:"))
+            break;
+        if (frame_is_in(&backtrace->frames.items[i], "forwarding_prep_"))
+            return i + 1;
     }
-    return first;
+    return 0;
+}
+
+bool frames_show_unrecognized_selector(const Backtrace *backtrace)
+{
+    VEC_EACH (frame, &backtrace->frames)
+        if (frame_is_in(frame, "doesNotRecognizeSelector:"))
+            return true;
+    return after_failed_forwarding(backtrace);
 }
 
 /* If it does, a bare address that is left over lies in code that the report does not list, and more would not help. */
@@ -223,7 +252,9 @@ int frames_name(FrameNamer *namer, const Crash *crash, NamedFrames *frames)
     Arena *arena = query->arena;
     const Backtrace *backtrace = &crash->backtrace;
     *frames = (NamedFrames){0};
-    uint32_t below_throw = first_frame_below_throw(backtrace);
+
+    /* A crashed thread may run on through the app's own handler of exceptions. Frames above a throw do not count. */
+    uint32_t below_throw = after_failed_forwarding(backtrace) ?: after_throw(backtrace);
     bool places_frames = places_any_frame(query->world, backtrace);
     bool used_dsym = false;
     bool has_own = false;

@@ -18,5 +18,8 @@ typedef struct {
     Site first_own;   /* without `code` if there is no such frame, or its function is not known */
 } NamedFrames;
 
+/* A device often leaves the message out, but the backtrace still shows what kind of crash it was. */
+bool frames_show_unrecognized_selector(const Backtrace *backtrace);
+
 /* The rows last in query->arena. */
 int frames_name(FrameNamer *namer, const Crash *crash, NamedFrames *frames);

@@ -182,15 +182,6 @@ static int explain_selector(Inquiry *inquiry, ValueList *notes)
 
 /* ---- Any crash ---- */
 
-/* A device often leaves the message out, but the backtrace still shows that a selector went unrecognized. */
-static bool shows_forwarding(const Backtrace *backtrace)
-{
-    VEC_EACH (frame, &backtrace->frames)
-        if (frame->symbol && strstr(frame->symbol, "doesNotRecognizeSelector:"))
-            return true;
-    return false;
-}
-
 /* The selector is likely one of those that the frame refers to. Empty if they are not known, or too many to help. */
 static const char *list_suspects(Inquiry *inquiry)
 {
@@ -215,7 +206,7 @@ static void explain_silence(Inquiry *inquiry)
     if (crash->failure.kind == FAILURE_EXCEPTION) {
         reason =
             arena_printf(arena, "the exception is not about a missing method or class: %s", crash->failure.subject);
-    } else if (is_redacted || shows_forwarding(&crash->backtrace)) {
+    } else if (is_redacted || frames_show_unrecognized_selector(&crash->backtrace)) {
         reason = arena_printf(arena, "a selector was not recognized, but the message that names it is %s%s",
                               is_redacted ? "redacted" : "absent", list_suspects(inquiry));
         fix = "reproduce it under Xcode, whose console has the whole message";
