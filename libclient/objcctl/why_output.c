@@ -11,7 +11,8 @@ static void print_cause(Context *context, Value row)
 {
     Arena *arena = context->scratch;
     const char *fix = value_get_text(row, "fix");
-    print(STYLE_PLAIN, "%s. ", format_field(arena, row, "message"));
+    const char *message = format_field(arena, row, "message");
+    print(STYLE_PLAIN, "%s%s ", message, text_ends_with(message, ".") ? "" : ".");
     if (fix && *fix) {
         print_text(STYLE_GOOD, "Fix:");
         print(STYLE_PLAIN, " %s ", fix);

@@ -190,6 +190,37 @@ def test_a_dsym_names_the_frames_of_the_build_that_it_is_of(world, shop, tools):
     assert "helper" not in result.out and "no dSYM that was given is of this build" in result.err
 
 
+@pytest.mark.parametrize(
+    "line, name",
+    [
+        ("{at:#x} {base:#x} + {offset} (-[Ad show] + 20)", ("-[Ad show]", 20)),
+        ("{at:#x} -[Ad show] + 20 (Ad.m:7)", ("-[Ad show]", 20)),
+        ("{at:#x} -[Ad show] + 7 (Ad.m:7)", ("-[Ad show]", None)),
+        ("{at:#x} Ad.show(_:) (Ad.swift:7)", ("Ad.show(_:)", None)),
+        ("-[Ad(Video) show] (Ad.m:7:25)", ("-[Ad(Video) show]", None)),
+    ],
+    ids=["KSCrash", "Xcode", "Crashlytics", "Sentry", "Bugsnag"],
+)
+def test_a_services_name_for_a_frame_is_kept(world, line, name):
+    frame = line.format(at=BASE + 64, base=BASE, offset=64)
+    (row,) = ask(world, f"{NULL_LENGTH}\n0 CoreFoundation 0x180000384 __exceptionPreprocess\n1 Ads {frame}\n")
+    assert names(row)[1:] == [name]
+
+
+def test_a_stack_without_addresses_still_shows_the_sender(world):
+    stack = "0  CoreFoundation  ___exceptionPreprocess\n1  Shop  -[Profile parse:] (Profile.m:5:9)\n"
+    (row,) = ask(world, f"NSInvalidArgumentException: {NULL_LENGTH}\n\n{stack}\n12 users were affected\n")
+    assert (row["backtrace"], [it["refers_to_selector"] for it in row["frames"]]) == ("exception", [None, True])
+    assert ask(world, f"{NULL_LENGTH}\n0 files were saved\n1 file was lost\n")[0]["frames"] == []
+
+
+@pytest.mark.parametrize("message", ["index 3 beyond bounds.", ""])
+def test_crashlytics_gives_any_reason_on_a_line_of_its_own(world, shop, message):
+    result = world.ctl("why", "-", stdin=dataclasses.replace(shop.crash, message=message).crashlytics(), status=3)
+    assert result.lines[0].endswith(f"{message or 'no exception message.'} [unknown]")
+    assert "-[Profile parse:] (in Shop) + 24" in result.lines
+
+
 def test_addresses_without_their_images_are_not_guessed_at(world, shop):
     log = f"{NULL_LENGTH}\n*** First throw call stack:\n({BASE + shop.crash.offsets[0]:#x} {BASE:#x})\n"
     (row,) = ask(world, log)

@@ -213,10 +213,35 @@ static bool read_address_list(TextReader *reader, const char *line)
     return true;
 }
 
+/* Cuts " (Profile.m:12)" or " (Profile.m:12:5)" off the end of a text, and returns the line's number; else 0. */
+static uint64_t cut_source_line(char *text)
+{
+    char *open = strrchr(text, '(');
+    const char *colon = open ? strchr(open, ':') : NULL;
+    if (!colon || open == text || open[-1] != ' ' || !isdigit((unsigned char)colon[1]) || !text_ends_with(colon, ")"))
+        return 0;
+    open[-1] = '\0';
+    return strtoull(colon + 1, NULL, 10);
+}
+
+/* Cuts " + 24" and what follows off a text. Returns what follows, or NULL if there is no such distance. */
+static char *cut_distance(char *text, uint64_t *distance)
+{
+    for (char *plus = strstr(text, " + "); plus; plus = strstr(plus + 1, " + ")) {
+        const char *end = read_number(plus + strlen(" + "), distance);
+        if (end) {
+            *plus = '\0';
+            return text + (end - text);
+        }
+    }
+    return NULL;
+}
+
 /*
- * What follows a frame's address. It is a symbol, or where the image was loaded, in one of several spellings:
+ * What follows a frame's address. It is a symbol, or where the image was loaded, or both, in one of several spellings:
  *
  *   -[Profile parse:] + 24 (Profile.m:12)        0x104a00000 + 16412        Shop + 16412        (Missing UUID 4c4c...)
+ *   0x104a00000 + 16412 (-[Profile parse:] + 24)
  */
 static void read_frame_place(Arena *arena, const char *text, StackFrame *frame)
 {
@@ -224,24 +249,30 @@ static void read_frame_place(Arena *arena, const char *text, StackFrame *frame)
     if (uuid)
         frame->uuid = crash_uuid(arena, uuid);
 
-    const char *plus = NULL;
+    char *name = arena_strdup(arena, text);
+    uint64_t source_line = cut_source_line(name);
     uint64_t distance = 0;
-    for (const char *at = strstr(text, " + "); at && !plus; at = strstr(at + 1, " + "))
-        if (read_number(at + strlen(" + "), &distance))
-            plus = at;
-    const char *name = plus ? arena_copy(arena, text, (size_t)(plus - text)) : text;
+    char *rest = cut_distance(name, &distance);
 
     uint64_t base;
     bool is_number = read_number(name, &base);
     bool is_image = text_equal(name, frame->image) || text_ends_with(name, "mh_execute_header");
-    if (plus && (is_image || (is_number && base && base + distance == frame->address))) {
+    if (rest && (is_image || (is_number && base && base + distance == frame->address))) {
         frame->offset = distance;
         frame->has_offset = true;
-    } else if (name[0] && !is_number && !is_image && !strchr("(<?", name[0])) {
-        frame->symbol = name;
-        frame->symbol_offset = distance;
-        frame->has_symbol_offset = plus;
+        if (!text_starts_with(rest, " (") || !cut_distance(rest, &distance))
+            return;
+        name = rest + strlen(" (");
+    } else if (is_number || is_image) {
+        return;
     }
+    if (!name[0] || strchr("(<?", name[0]))
+        return;
+    frame->symbol = name;
+    frame->symbol_offset = distance;
+
+    /* Crashlytics puts the line's number where the distance belongs. */
+    frame->has_symbol_offset = rest && (!source_line || distance != source_line);
 }
 
 /*
@@ -304,13 +335,39 @@ static bool read_frame(TextReader *reader, const char *line)
     return true;
 }
 
+/*
+ * "5 Shop -[Profile parse:] (Profile.m:12:5)", as Bugsnag has it. Any line of a log might look like that, so such a
+ * stack counts only if it starts as an exception's does, and only while its numbers go up by one.
+ */
+static bool read_frame_without_address(TextReader *reader, const char *line)
+{
+    Draft *draft = reader->draft;
+    uint64_t number;
+    const char *image = read_number(line, &number);
+    const char *place = image && *image == ' ' ? strchr(image + 1, ' ') : NULL;
+    if (!place || number != reader->next_frame || (!number && !strstr(place, "exceptionPreprocess")))
+        return false;
+    image++;
+    StackFrame frame = {.image = arena_copy(draft->memory.per_line, image, (size_t)(place - image))};
+    read_frame_place(draft->memory.per_line, place + 1, &frame);
+    if (!number && !reader->titled)
+        draft_begin_stack(draft, BACKTRACE_EXCEPTION);
+    if (frame.symbol || frame.has_offset)
+        draft_add_frame(draft, &frame);
+    reader->next_frame = number + 1;
+    reader->titled = false;
+    return true;
+}
+
 /* ---- Lines ---- */
 
 /* Says whether frames may follow the line. */
 static bool read_line(TextReader *reader, const char *previous, const char *line)
 {
     Draft *draft = reader->draft;
+    bool follows_name = reader->has_exception_name;
     bool has_message = messages_find(draft, previous, line);
+    reader->has_exception_name = !has_message && text_starts_with(line, "Fatal Exception:");
     if (has_message)
         reader->next_frame = 0;
 
@@ -326,7 +383,13 @@ static bool read_line(TextReader *reader, const char *previous, const char *line
         return false;
     if (has_message || has_title)
         return true;
-    return !read_header(draft, line) && !read_image(draft, line) && read_frame(reader, line);
+    if (read_header(draft, line) || read_image(draft, line))
+        return false;
+    if (read_frame(reader, line) || read_frame_without_address(reader, line))
+        return true;
+    if (follows_name)
+        draft_add_failure(draft, &(Failure){FAILURE_EXCEPTION, line});
+    return follows_name;
 }
 
 TextReader text_reader_new(Draft *draft)

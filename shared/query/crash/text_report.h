@@ -9,6 +9,7 @@ typedef struct {
     uint64_t next_frame;      /* the least number that continues the stack; 0 between stacks */
     uint32_t lines_since_cue; /* since a message, a title or a frame, after which frames are expected */
     bool titled;              /* a backtrace's title has been read, and none of its frames */
+    bool has_exception_name;  /* the line before was Crashlytics's "Fatal Exception:", which the reason may follow */
 } TextReader;
 
 TextReader text_reader_new(Draft *draft);
