@@ -385,8 +385,19 @@ SYMBOL, LIBRARY = "Symbol not found: _OBJC_CLASS_$_Surface", "Library not loaded
         (Crash().ips(exceptionReason=None, termination={"reasons": [SYMBOL]}), "symbol", "Surface"),
         (f"Termination Description: DYLD, {LIBRARY} | Referenced from: {PUSH} | Reason: none\n", "library", "Push"),
         (Crash(name="Push").ips(exceptionReason=None, termination={"reasons": [LIBRARY]}), "library", "Push"),
+        (
+            "Termination Description: DYLD, dependent dylib '@rpath/Player.framework/Player'\n"
+            f"    not found for '{PUSH}', tried but didn't find: '/usr/lib/swift/Player.framework/Player'\n",
+            "library",
+            "Push",
+        ),
+        (
+            f"DYLD, symbol '_OBJC_CLASS_$_Surface' not found, expected in '/x/Video', needed by '{PLAYER}'\n",
+            "symbol",
+            "Surface",
+        ),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_launch_failure_gets_the_finding_of_check(world, broken, text, rule, subject):
     app, _ = broken

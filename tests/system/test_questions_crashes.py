@@ -246,6 +246,12 @@ def test_a_nib_may_have_the_wrong_name(atlas, name, cause):
     assert row["cause"] == cause
 
 
+def test_a_nib_may_name_a_class_of_a_system_framework_that_is_not_linked(atlas):
+    thrown = Crash("Could not instantiate class named WKWebView because no class named WKWebView was found")
+    (row,) = atlas(thrown.terminating())
+    assert (row["cause"], row["fix"]) == ("not-linked", "link WebKit")
+
+
 CODE = """
 @interface Cart : NSObject @end
 @implementation Cart (Tax) - (int)total { return 1; } @end

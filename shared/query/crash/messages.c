@@ -153,11 +153,21 @@ static const char *read_path(Arena *arena, const char *at)
     return path[0] ? path : NULL;
 }
 
+/* Likewise, for a label that ends in the quote which opens the path or the name. */
+static const char *quote_after(const char *line, const char *label)
+{
+    const char *found = after_label(line, label);
+    return found ? found - 1 : NULL;
+}
+
+/* The reports of iOS 13 and 14 have their own words: "dependent dylib 'X' not found", "symbol 'X' not found". */
 static bool find_launch_failure(Draft *draft, const char *line)
 {
     Arena *arena = draft->memory.per_line;
     const char *symbol = after_label(line, "Symbol not found:") ?: after_label(line, "not found in flat namespace");
-    const char *library = after_label(line, "Library not loaded:");
+    if (!symbol && strstr(line, "' not found, expected in '"))
+        symbol = quote_after(line, "symbol '");
+    const char *library = after_label(line, "Library not loaded:") ?: quote_after(line, "DYLD, dependent dylib '");
     Failure failure = {0};
     if (symbol)
         failure = (Failure){FAILURE_SYMBOL, read_name(arena, symbol)};
@@ -179,21 +189,26 @@ static void find_launch_details(Draft *draft, const char *line)
     Failure *failure = &draft->crash.failure;
     if (failure->kind != FAILURE_SYMBOL && failure->kind != FAILURE_LIBRARY)
         return;
-    const char *importer = after_label(line, "Referenced from:");
+    const char *importer = after_label(line, "Referenced from:") ?: quote_after(line, "not found for '") ?: quote_after(line, ", needed by '");
     if (importer && !failure->importer)
         failure->importer = draft_keep(draft, read_path(draft->memory.per_line, importer));
-    const char *exporter = after_label(line, "Expected in:");
+    const char *exporter = after_label(line, "Expected in:") ?: quote_after(line, ", expected in '");
     if (exporter && !failure->exporter)
         failure->exporter = draft_keep(draft, read_path(draft->memory.per_line, exporter));
 }
 
 /* ---- Nibs, and other exceptions ---- */
 
-/* AppKit says: Unknown class 'Field', using 'NSView' instead. Encountered in Interface Builder file at path ... */
+/*
+ * AppKit says: Unknown class 'Field', using 'NSView' instead. Encountered in Interface Builder file at path ...
+ * Where nothing can take the class's place, UIKit throws: Could not instantiate class named Field
+ */
 static bool find_nib_failure(Draft *draft, const char *line)
 {
     const char *name = after_label(line, "Unknown class ");
     if (!name || !strstr(name, "in Interface Builder file"))
+        name = after_label(line, "Could not instantiate class named ");
+    if (!name)
         return false;
     Failure failure = {FAILURE_NIB_CLASS, read_name(draft->memory.per_line, name)};
     if (failure.subject)

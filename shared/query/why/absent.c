@@ -6,6 +6,7 @@
 #include "inquiry.h"
 #include "survey.h"
 #include "swift_names.h"
+#include "world_system.h"
 
 #define FIX_ARCHIVE "add -ObjC to Other Linker Flags, or -force_load the archive"
 #define IN_AN_ARCHIVE \
@@ -179,6 +180,29 @@ static void blame_other_module(Inquiry *inquiry, const char *display_name)
     }
 }
 
+/* No code needs a class that only a nib names, so nothing makes the linker add its framework. */
+static void blame_system_class(Inquiry *inquiry, const char *name)
+{
+    const Snapshot *world = inquiry->world;
+    Arena *arena = inquiry->arena;
+    SystemClassId cls = world_find_system_class(world, bytes_of(name));
+    if (!cls)
+        return;
+    SystemClassInfo info = system_class(&world->system, cls);
+    const char *library = system_library(&world->system, info.library).name;
+    const char *older = inquiry_older_os(inquiry, info.since);
+    if (!world_has_loaded(world, info.library)) {
+        const char *message =
+            arena_printf(arena, "the nib's class %s is in the system's %s, which nothing links", name, library);
+        inquiry_add(inquiry, (Cause){RANK_ABSENT, "not-linked", message, arena_printf(arena, "link %s", library)});
+    }
+    if (older) {
+        const char *message = arena_printf(arena, "the nib's class %s came with version %s of the OS, but %s", name,
+                                           system_version_text(arena, info.since), older);
+        inquiry_add(inquiry, (Cause){RANK_NEWER_OS, "newer-os", message, "raise the minimum OS, or make it in code"});
+    }
+}
+
 void explain_nib_class(Inquiry *inquiry)
 {
     const Snapshot *world = inquiry->world;
@@ -199,6 +223,7 @@ void explain_nib_class(Inquiry *inquiry)
 
     VEC_EACH (absent, &inquiry->evidence->absent)
         blame_absent_class(inquiry, absent, name);
+    blame_system_class(inquiry, name);
     blame_other_module(inquiry, name);
     if (inquiry->causes.count)
         return;
