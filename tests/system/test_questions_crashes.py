@@ -58,6 +58,8 @@ def world(shop, start_module_daemon):
         ("+[Cart checkOut:]", "other-side", "-[Cart checkOut:] in Kit"),
         ("-[Cart checkout:]", "spelling", "-[Cart checkOut:] in Kit"),
         ("-[Cart checkOut]", "spelling", "-[Cart checkOut:] in Kit"),
+        ("-[UIView setText:]", "other-class", "-[UILabel setText:] in UIKit"),
+        ("-[__NSCFConstantString appendString:]", "other-class", "-[NSMutableString appendString:] in Foundation"),
         ("-[Cart checkOut:later:]", "spelling", "-[Cart checkOut:] in Kit may have taken the place"),
         ("-[Price shwo]", "spelling", "-[Price show] in Shop"),
         ("-[Cart show]", "other-class", "-[Price show] in Shop"),

@@ -16,6 +16,7 @@ const char *stand_in_public_class(const char *name)
         {"__NSCF*AttributedString", "NSMutableAttributedString"},
         {"NSConcreteMutableAttributedString", "NSMutableAttributedString"},
         {"NSConcreteAttributedString", "NSAttributedString"},
+        {"__NSCFConstantString", "NSString"},
         {"__NSCF*String", "NSMutableString"},
         {"NSTaggedPointerString", "NSString"},
         {"NSPathStore2", "NSString"},

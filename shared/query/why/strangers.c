@@ -19,6 +19,7 @@ enum {
     SCORE_SYSTEM_CLASS = 1,
 
     SCORE_PER_OTHER_SELECTOR = 8, /* that the sender sends, and the class has */
+    SCORE_RELATIVE = 25,          /* as a UILabel is to a UIView, or to a UIButton */
     SCORE_NAMED_BY_SENDER = 40,
 };
 
@@ -79,6 +80,17 @@ static bool is_mutable_kind(const Inquiry *inquiry, const char *name)
            lineage_has(&inquiry->lineage, arena_printf(inquiry->arena, "NS%s", name + strlen(prefix)));
 }
 
+/* Whether it shares more than a root with the receiver's class. One view is easily taken for another. */
+static bool is_relative(const Inquiry *inquiry, const char *name)
+{
+    Lineage lineage = lineage_of_name(inquiry->query->scratch, inquiry->world, name);
+    bool is_shared = false;
+    for (uint32_t i = 0; i + 1 < lineage.ancestors.count; i++)
+        is_shared |= lineage_has(&inquiry->lineage, lineage.ancestors.items[i].name);
+    arena_reset(inquiry->query->scratch);
+    return is_shared;
+}
+
 static uint32_t score_of_kind(const Inquiry *inquiry, const Candidate *candidate)
 {
     uint32_t place = value_class_place(candidate->cls);
@@ -86,7 +98,8 @@ static uint32_t score_of_kind(const Inquiry *inquiry, const Candidate *candidate
         return SCORE_MUTABLE_KIND;
     if (place < COUNT_OF(VALUE_CLASSES))
         return receiver_is_value(inquiry) ? SCORE_VALUE_FOR_VALUE - 10 * place : SCORE_VALUE;
-    return candidate->definition.list ? SCORE_OWN_CLASS : SCORE_SYSTEM_CLASS;
+    uint32_t score = candidate->definition.list ? SCORE_OWN_CLASS : SCORE_SYSTEM_CLASS;
+    return is_relative(inquiry, candidate->cls) ? score + SCORE_RELATIVE : score;
 }
 
 /* Whether the class itself has the method. What it inherits, most classes do. */
