@@ -96,6 +96,12 @@ def test_a_report_gives_the_same_however_it_was_saved(world, shop, write, saving
     assert ask(world, SAVINGS[saving](write(shop.crash))) == ask(world, write(shop.crash))
 
 
+@pytest.mark.parametrize("write", [Crash.text, Crash.console, Crash.crashlytics])
+def test_a_wrapped_message_is_one_crash(world, shop, write):
+    text = write(shop.crash)
+    assert ask(world, text.replace("unrecognized selector", "unrecognized\nselector")) == ask(world, text)
+
+
 def test_a_report_is_printed_as_causes_then_senders_then_frames(world, shop, tmp_path):
     (tmp_path / "Shop 1.ips").write_text(shop.crash.ips())
     result = world.ctl("why", "-f", shop.app, "--dsym", shop.dsym, tmp_path / "Shop 1.ips")

@@ -267,7 +267,12 @@ void draft_add_failure(Draft *draft, const Failure *failure)
     if (is_over && !is_inside_report(draft))
         draft_finish(draft);
 
+    /* Where mail has wrapped an unrecognized selector's message, its start was taken for another exception's. */
     Failure *current = &draft->crash.failure;
+    bool is_continued = current->kind == FAILURE_EXCEPTION && failure->kind == FAILURE_SELECTOR &&
+                        strstr(current->subject, failure->selector);
+    if (is_continued)
+        *current = (Failure){0};
     if (names_a_cause(current) && (!names_a_cause(failure) || is_same_failure(current, failure)))
         return;
     if (names_a_cause(current) && draft->in_report) {

@@ -387,9 +387,10 @@ static bool read_line(TextReader *reader, const char *previous, const char *line
         return false;
     if (read_frame(reader, line) || read_frame_without_address(reader, line))
         return true;
-    if (follows_name)
+    bool is_reason = follows_name && strchr(line, ' ');
+    if (is_reason)
         draft_add_failure(draft, &(Failure){FAILURE_EXCEPTION, line});
-    return follows_name;
+    return is_reason;
 }
 
 TextReader text_reader_new(Draft *draft)
