@@ -17,7 +17,7 @@ static bool is_redacted(const char *name)
  * Reads the method from `open` to `close`, which are its brackets. The selector is its last word, since a class that is
  * made at run time can have spaces in its name, as "RLM:Managed 1 Dog" has.
  */
-static bool read_method(Arena *arena, char sign, const char *open, const char *close, Failure *failure)
+static bool read_method(Arena *arena, int sign, const char *open, const char *close, Failure *failure)
 {
     const char *start = open + 1 + (open[1] == ' ');
     const char *end = close - (close[-1] == ' ');
