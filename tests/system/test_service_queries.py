@@ -106,3 +106,14 @@ def test_check_app_takes_each_kind_of_source_and_stores_nothing(tools, daemon):
     assert daemon.call("check_app", pack("Cart"))["findings"] == []
     assert "absolute" in refusal(INVALID, daemon, "check_app", {"paths": paths}, search=["here"])
     assert (used(daemon, "worlds"), used(daemon, "stored_bytes")) == (0, 0)
+
+
+def test_resolve_gives_a_long_history_of_swizzles_only_on_request(daemon):
+    register(daemon, "default", "Cart")
+    for method in "-[Cart one]", "-[Cart two]":
+        daemon.call("add_method", "default", method, 0x10)
+    for _ in range(40):
+        daemon.call("exchange_methods", "default", "-[Cart one]", "-[Cart two]")
+    plain, whole = (daemon.call("resolve", "default", "-[Cart one]", all=everything) for everything in (False, True))
+    assert (len(whole["swizzled"]), whole.get("swizzled_earlier")) == (41, None)
+    assert (plain["swizzled"], plain["swizzled_earlier"]) == (whole["swizzled"][:16], True)
