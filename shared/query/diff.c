@@ -126,18 +126,27 @@ static bool is_same_winner(const Comparison *comparison, const DefinitionList *f
     return rivals ? same_category && same_image : same_category || same_image;
 }
 
-/*
- * Code does not say which class a message goes to. So if another class still has the selector, a function that sends
- * it needs more to count: it is a method on the same side of the class that lost it, it refers to that class, or it is
- * in another image that does. A system's class is referred to too widely for that to mean anything.
- */
-static bool seems_to_send_to(Site site, const Class *cls, int side)
+static bool refers_to_class_that_answers(Arena *arena, Site site, int side, const char *selector)
 {
     const Snapshot *build = site.code->world;
-    const FunctionMethod *method = site_methods(site);
-    if (method && method->definition.list->owner == ref_of(build, cls) && method->definition.list->side == side)
-        return true;
-    if (!cls || !cls->image)
+    TargetNames classes = site_targets(arena, site, TARGET_CLASS);
+    VEC_EACH (name, &classes) {
+        Resolution found = resolve_message(build, &(Message){side, bytes_of(*name), bytes_of(selector)});
+        if (resolution_has_method(&found))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Code does not say which class a message goes to. So if another class still has the selector, a function that sends
+ * it needs more to count. It must refer to the class that lost it, or be in another image that does, and refer to no
+ * class that answers. A system's class is referred to too widely for that to mean anything.
+ */
+static bool seems_to_send_to(Arena *arena, Site site, const Class *cls, int side, const char *selector)
+{
+    const Snapshot *build = site.code->world;
+    if (!cls || !cls->image || refers_to_class_that_answers(arena, site, side, selector))
         return false;
     const char *name = class_stored_name(build, cls);
     if (cls->image == ref_of(build, site.code->image))
@@ -163,7 +172,7 @@ static Value find_senders(Comparison *comparison, const char *class_name, int si
     const Class *cls = class_find_any(build, bytes_of(class_name));
     bool has_namesake = sites.count && vocabulary_defines(query, build, selector);
     VEC_EACH (site, &sites)
-        if (!has_namesake || seems_to_send_to(*site, cls, side))
+        if (!has_namesake || seems_to_send_to(query->per_item, *site, cls, side, selector))
             VEC_PUSH(query->per_item, &senders, value_text(site_phrase(query->per_item, *site)));
     return value_list(senders);
 }

@@ -1,6 +1,7 @@
 /* The question `refs`: who sends a selector, uses a class or calls a symbol. Also the table `refs` of `dump`. */
 #include "refs.h"
 
+#include "class_search.h"
 #include "image_code.h"
 #include "pack_image.h"
 #include "survey.h"
@@ -82,6 +83,16 @@ static Value folded_methods(Arena *arena, Site site)
     return value_list(names);
 }
 
+/* Otherwise a misspelled name would look like a class that nobody uses. */
+static void suggest_class(Query *query, const char *name)
+{
+    if (receiver_find(query->world, bytes_of(name), SIDE_INSTANCE))
+        return;
+    const char *similar = query_similar_class(query->arena, query->world, name);
+    if (similar)
+        query_warn(query, arena_printf(query->arena, "there is no class %s; did you mean %s?", name, similar));
+}
+
 static int answer_refs(Query *query)
 {
     Wanted wanted;
@@ -92,6 +103,8 @@ static int answer_refs(Query *query)
     r = find_sites(query, &wanted, &sites);
     if (r < 0)
         return r;
+    if (!sites.count && wanted.kind == TARGET_CLASS)
+        suggest_class(query, wanted.name);
     for (uint32_t i = 0; i < sites.count && !query->stopped; i++) {
         Arena *arena = query->scratch;
         Value row = MAP_OF({"kind", value_text(KIND_NAMES[wanted.kind])}, {"name", value_text(wanted.name)},
