@@ -139,3 +139,8 @@ def test_a_framework_newer_than_the_minimum_os_is_one_finding(sandbox, tools):
     text = only(check(sandbox, rewrite.set_build_version(strong, minimum="12.0")), "newer-os")
     assert "the framework PencilKit" in text and "-weak_framework" in text
     assert check(sandbox, rewrite.set_build_version(weak, minimum="12.0")) == []
+
+
+@pytest.mark.parametrize("query", ["+[NSString atob:]", "+[NSFileHandle fileHandleWith:data:completion:]"])
+def test_the_sources_own_categories_are_not_taken_for_apples(sandbox, shop, query):
+    assert resolve(sandbox, shop, query)["status"] == "unknown"

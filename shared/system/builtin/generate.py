@@ -23,9 +23,11 @@ LICENCES = {IOS_PACKAGE: "Apache-2.0", MACOS_PACKAGE: "MIT"}
 
 # The iOS package also declares NativeScript's own code, and its categories.
 NOT_APPLES_FRAMEWORK = re.compile(r"NativeScript|NSCWinterTC|TNS|nsswiftsupport")
+# A method is matched without its colons, since those are only guessed.
 NOT_APPLES_METHOD = re.compile(
     r"tns_|nativeScript|(writeToFile|dataWithContentsOfFile|fileHandleWith|appendData"
-    r"|stringWithContentsOfFile).*[cC]ompletion:$|(set)?[pP]assThroughParent"
+    r"|stringWithContentsOfFile).*completion$|(set)?passThroughParent|atob$|btoa$",
+    re.IGNORECASE,
 )
 # It leaves out what takes a zone, a va_list or one of GLKit's unions,
 HIDDEN_ON_IOS = re.compile(r"^\+allocWithZone:|:arguments:|[fF]loat(Vector|Matrix)\d")
@@ -150,7 +152,7 @@ def drop_foreign_methods(ios: Api, macos: Api) -> None:
         for method in methods_of([cls]):
             key = (method.sign, method.selector, method.since, method.parameters)
             is_copy = key in copies and method.sign + method.selector not in own
-            if is_copy or NOT_APPLES_METHOD.match(method.selector):
+            if is_copy or NOT_APPLES_METHOD.match(method.selector.replace(":", "")):
                 cls.members.remove(method)
 
 
