@@ -265,10 +265,21 @@ static int try_file(Search *search, File *file)
     return 0;
 }
 
+uint32_t dyld_minimum_os(const Description *program, const Chain *chain)
+{
+    for (; chain; chain = chain->parent) {
+        const Description *image = &chain->unit->description;
+        bool is_plug_in = image->kind == PACK_KIND_BUNDLE && text_equal(image->platform, program->platform);
+        if (is_plug_in && image->minimum_os > program->minimum_os)
+            return image->minimum_os;
+    }
+    return program->minimum_os;
+}
+
 /* The app must launch on its minimum OS, so the system's copy counts only if that version has one. */
 static bool system_has_swift_library(const Search *search, const char *file_name)
 {
-    uint32_t minimum_os = search->program->minimum_os;
+    uint32_t minimum_os = dyld_minimum_os(search->program, search->chain);
     return !minimum_os || minimum_os >= os_library_swift_since(search->program->platform, file_name);
 }
 

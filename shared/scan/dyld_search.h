@@ -53,6 +53,9 @@ int dyld_search_beside(const Dyld *dyld, const Chain *chain, LinkResult *link);
 /* Tries one file, as if the search had led to it. */
 int dyld_try_file(const Dyld *dyld, const Chain *chain, File *file, LinkResult *link);
 
+/* The oldest OS on which this chain is loaded: the program's, or that of a plug-in that was built for a newer one. */
+uint32_t dyld_minimum_os(const Description *program, const Chain *chain);
+
 /* The library that a path names, starting from a folder; or NULL. It need not be code. */
 File *dyld_find_file(Arena *arena, File *folder, const char *path);
 /* What follows "@rpath/" in a library's name. NULL if it does not start so. */

@@ -120,7 +120,7 @@ static void explain_swift_library(const Dyld *dyld, const Chain *chain, LinkResu
     const char *file_name = text_leaf(link->name);
     if (!dyld_after_run_path(link->name) || !os_library_is_swift(file_name))
         return;
-    if (executable->minimum_os < os_library_swift_since(executable->platform, file_name))
+    if (dyld_minimum_os(executable, chain) < os_library_swift_since(executable->platform, file_name))
         link->outcome = LINK_SWIFT_TOO_NEW;
     else if (!has_swift_run_path(chain))
         link->outcome = LINK_SWIFT_NO_RUN_PATH;

@@ -170,3 +170,18 @@ def test_only_the_duplicates_that_the_executable_expects_are_excused(tools, sand
     kit = tools.dylib("Kit", CART + cls("Till"))
     tool = tools.executable("tool", CART + cls("Till") + expected, links=[kit], rpaths=["@loader_path"])
     assert summary(check(sandbox, tool)) == [("duplicate-class", "error", "Till")]
+
+
+@pytest.mark.parametrize("minimum, rules", [("15.0", []), ("14.0", ["missing-library", "newer-os"])])
+def test_a_plug_in_for_a_newer_os_than_its_host_is_held_to_its_own(tools, sandbox, minimum, rules):
+    by_path = tools.dylib("sdk/Concurrency", "", install_name="/usr/lib/swift/libswift_Concurrency.dylib")
+    by_run_path = tools.dylib("sdk/libswift_Concurrency.dylib", "")
+    bundle = "Runner.app/PlugIns/Tests.xctest"
+    kit = tools.framework(f"{bundle}/Frameworks/Kit.framework", CART, links=[by_run_path])
+    tests = tools.bundle(f"{bundle}/Tests", "", links=[kit, by_path], rpaths=["@loader_path/Frameworks"])
+    runner = tools.app("Runner.app", rpaths=["/usr/lib/swift"])
+    for image, version in (runner, "13.0"), (tests, minimum), (kit, "14.0"):
+        rewrite.set_build_version(image, minimum=version)
+    rows = check(sandbox, runner.parent)
+    assert sorted(row["rule"] for row in rows) == rules
+    assert all("14.0" in row["message"] for row in rows)

@@ -1,6 +1,7 @@
 /* One function for each outcome of the search for a library that needs more than a line. */
 #include "link_causes.h"
 
+#include "minimum_os.h"
 #include "os_libraries.h"
 #include "survey.h"
 #include "system.h"
@@ -116,7 +117,7 @@ LinkCause link_cause(const Inspection *inspection, const Image *image, const cha
         .program = image_label(world, ref_of(world, program)),
         .platform = text_at(world, program->platform) ?: "",
         .arch = text_at(world, program->arch),
-        .minimum_os = program->minimum_os,
+        .minimum_os = minimum_os_setter(inspection, image)->minimum_os,
     };
     switch (link.outcome) {
     case LINK_OTHER_PLATFORM:

@@ -1,6 +1,7 @@
 /* The rule newer-os: something that is loaded needs a later version of the OS than the app's minimum. */
 #include "finding.h"
 #include "linked_symbols.h"
+#include "minimum_os.h"
 #include "os_libraries.h"
 #include "survey.h"
 #include "system.h"
@@ -16,11 +17,11 @@ static void check_embedded_library(const Inspection *inspection, const Image *li
 {
     const Snapshot *world = inspection->world;
     Arena *arena = inspection->query->arena;
-    const Image *executable = inspection->executable;
-    if (!executable || !executable->minimum_os || library->minimum_os <= executable->minimum_os)
+    const Image *setter = minimum_os_setter(inspection, library);
+    if (!setter->minimum_os || library->minimum_os <= setter->minimum_os)
         return;
     /* A Catalyst app may load a macOS library, whose version numbers are of another kind. */
-    const char *platform = platform_of(world, executable);
+    const char *platform = platform_of(world, setter);
     if (!text_equal(platform_of(world, library), platform))
         return;
     if (!image_is_of_kind(world, library, PACK_KIND_DYLIB))
@@ -29,8 +30,8 @@ static void check_embedded_library(const Inspection *inspection, const Image *li
     Ref ref = ref_of(world, library);
     const char *os = platform_os_name(platform);
     const char *needed = system_version_text(arena, library->minimum_os);
-    const char *minimum = system_version_text(arena, executable->minimum_os);
-    const char *program = image_label(world, ref_of(world, executable));
+    const char *minimum = system_version_text(arena, setter->minimum_os);
+    const char *program = image_label(world, ref_of(world, setter));
     Finding finding = {
         .rule = &RULE_NEWER_OS,
         .level = LEVEL_NOTE,
@@ -48,7 +49,7 @@ static void check_swift_library(const Inspection *inspection, const Image *linke
 {
     const Snapshot *world = inspection->world;
     Arena *arena = inspection->query->arena;
-    const Image *program = inspection->executable ? inspection->executable : linker;
+    const Image *program = minimum_os_setter(inspection, linker);
     const char *platform = platform_of(world, program);
     uint32_t since = os_library_swift_since(platform, text_leaf(name));
     if (!program->minimum_os || since <= program->minimum_os)

@@ -5,6 +5,7 @@
 #include "system_rules.h"
 
 #include "linked_symbols.h"
+#include "minimum_os.h"
 #include "missing_symbol.h"
 #include "platform.h"
 #include "survey.h"
@@ -156,7 +157,7 @@ static void check_class_versions(const Inspection *inspection, const Image *imag
 int system_check_versions(const Inspection *inspection, const Image *image)
 {
     const Snapshot *world = inspection->world;
-    const Image *program = inspection->executable ? inspection->executable : image;
+    const Image *program = minimum_os_setter(inspection, image);
     if (!program->minimum_os || world->commit->builtin == 0)
         return 0;
     Arena *arena = inspection->query->per_item;
