@@ -19,6 +19,7 @@ from shared_cache import (
     METHOD_SIZE,
     METHOD_TYPES,
     RELATIVE,
+    Class,
     Layout,
     Library,
     write_cache,
@@ -184,6 +185,22 @@ def test_library_that_the_os_lacks_is_missing_unless_weak(sandbox, tools, cache)
     [line] = sandbox.run("objcctl", "check", strong, "--base", cache.path, status=1).lines
     assert ": error: " in line and "libNewer" in line and line.endswith("[missing-library]")
     assert sandbox.run("objcctl", "check", tools.executable("weak/Shop", weak=[newer]), "--base", cache.path).out == ""
+
+
+@pytest.mark.parametrize("name, judged", [("libswift_Concurrency.dylib", False), ("libswiftOther.dylib", True)])
+def test_embedded_swift_library_is_not_judged_where_the_os_has_its_own(sandbox, tools, tmp_path, name, judged):
+    own = Library("/usr/lib/swift/libswift_Concurrency.dylib", [small_os.LIBOBJC], [Class("Actor")])
+    base = write_cache(tmp_path / NAME, [*small_os.libraries(), own], Layout()).path
+    gone = tools.dylib("sdk/libGone.dylib", "", install_name="/usr/lib/libGone.dylib")
+    maps = tools.dylib("sdk/libMaps.dylib", "int MapOld;", install_name=small_os.MAPS)
+    source = """@interface Actor : NSObject @end @implementation Actor @end
+        @implementation NSString (Swift) - (void)trim {} @end
+        extern int MapOld; int *used = &MapOld;"""
+    embedded = tools.dylib(f"Shop.app/Frameworks/{name}", source, links=[gone, maps])
+    app = tools.app("Shop.app", links=[embedded]).parent
+    rows = sandbox.run("objcctl", "--json", "check", app, "--base", base, status=None).json
+    expected = {"duplicate-class", "missing-library", "missing-symbol", "system-override"}
+    assert {row["rule"] for row in rows} == (expected if judged else set())
 
 
 def test_exports_count_through_umbrellas_and_forwards(sandbox, tools, cache):

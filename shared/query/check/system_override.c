@@ -7,6 +7,7 @@
 #include "contest.h"
 #include "finding.h"
 #include "survey.h"
+#include "system_rules.h"
 #include "world_system.h"
 
 static void report_override(const Inspection *inspection, Definition ours, SystemMethodId theirs)
@@ -57,7 +58,10 @@ static int find_overrides(const Inspection *inspection)
 {
     const Snapshot *world = inspection->world;
     VEC_EACH (ref, &inspection->images) {
-        Array categories = AT(Image, world, *ref)->categories;
+        const Image *image = AT(Image, world, *ref);
+        if (system_has_own_copy(inspection, image))
+            continue;
+        Array categories = image->categories;
         for (uint32_t i = 0; i < categories.count; i++) {
             const Body *category = ITEMS(Body, world, categories) + i;
             SystemClassId cls = category->owner ? class_system_class(world, AT(Class, world, category->owner)) : 0;

@@ -7,7 +7,7 @@
 #include "linked_symbols.h"
 #include "minimum_os.h"
 #include "missing_symbol.h"
-#include "platform.h"
+#include "os_libraries.h"
 #include "survey.h"
 #include "world_system.h"
 
@@ -16,6 +16,16 @@
 static const Library *library_at(const Snapshot *world, const Image *image, uint32_t index)
 {
     return ITEMS(Library, world, image->libraries) + index;
+}
+
+bool system_has_own_copy(const Inspection *inspection, const Image *image)
+{
+    const Snapshot *world = inspection->world;
+    const char *file_name = image_file_name(world, ref_of(world, image));
+    if (!system_is_complete(&world->system) || !os_library_is_swift(file_name))
+        return false;
+    const char *path = arena_printf(inspection->query->per_item, SWIFT_RUN_PATH "/%s", file_name);
+    return system_find_library(&world->system, path);
 }
 
 /* Whether a load command must be met by the OS, since no file of the app's meets it. */
@@ -68,6 +78,8 @@ void system_check_class_name(const Inspection *inspection, const Class *cls)
     SystemClassId twin = find_namesake(world, name);
     /* An image that is itself one of the system's libraries has every right to the name. */
     if (!twin || pack_is_system_library(text_at(world, AT(Image, world, cls->image)->install_name) ?: ""))
+        return;
+    if (system_has_own_copy(inspection, AT(Image, world, cls->image)))
         return;
 
     Arena *arena = inspection->query->per_item;
@@ -246,7 +258,7 @@ void system_check_libraries(const Inspection *inspection)
     Map places = {0}; /* from a name to 1 + its place in `absent` */
     VEC_EACH (ref, &inspection->images) {
         const Image *image = AT(Image, world, *ref);
-        if (!image_is_bound(inspection->query, world, image))
+        if (!image_is_bound(inspection->query, world, image) || system_has_own_copy(inspection, image))
             continue;
         for (uint32_t i = 0; i < image->libraries.count; i++) {
             if (!is_absent(inspection, image, i))
@@ -272,7 +284,7 @@ void system_check_imports(const Inspection *inspection, const Image *importer, c
 {
     const Snapshot *world = inspection->world;
     const System *system = &world->system;
-    if (!system_is_complete(system))
+    if (!system_is_complete(system) || system_has_own_copy(inspection, importer))
         return;
     Arena *arena = inspection->query->per_item;
     const SystemLibraryId *libraries = required_libraries(inspection, importer);
