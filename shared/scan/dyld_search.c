@@ -15,6 +15,8 @@
 
 /* Programs from SDKs before this year's, those of macOS 14 and iOS 17, get dyld's standard fallback. */
 enum { YEAR_WITHOUT_FALLBACK = 2023 };
+/* Frameworks from SDKs before this year's, that of macOS 13, may count @loader_path from their top folder. */
+enum { YEAR_OF_EXACT_LOADER_PATHS = 2022 };
 
 typedef struct {
     const Dyld *dyld;
@@ -302,6 +304,9 @@ static int try_path(Search *search, const Chain *owner, const char *path)
 {
     if (search->ended)
         return 0;
+    /* A Mac keeps parts of its OS here that are updated by themselves, such as MobileDevice.framework. */
+    if (text_starts_with(path, "/Library/Apple/") && platform_runs_on_mac(search->program->platform))
+        search->may_be_system = true;
     if (!pack_is_system_library(path))
         return try_file(search, expand(search, owner, path));
     try_system_path(search, path);
@@ -321,6 +326,22 @@ static int try_folders(Search *search, const PackTexts *framework_folders, const
             return r;
     }
     return 0;
+}
+
+/* Old linkers let a Mac framework's load command leave out the Versions/A that its library lies in. */
+static int try_from_top_of_framework(Search *search)
+{
+    const Unit *linker = search->chain->unit;
+    const Description *image = &linker->description;
+    const char *rest = after_variable(search->link->name, "@loader_path");
+    if (!rest || image->kind != PACK_KIND_DYLIB || !text_equal(image->platform, "macos"))
+        return 0;
+    if (platform_release_year(image->platform, image->sdk) >= YEAR_OF_EXACT_LOADER_PATHS)
+        return 0;
+    const File *versions = linker->file->parent ? linker->file->parent->parent : NULL;
+    if (!versions || !text_equal(versions->name, "Versions"))
+        return 0;
+    return try_path(search, search->chain, arena_printf(search->arena, "@loader_path/../../%s", rest));
 }
 
 static int try_name(Search *search)
@@ -365,6 +386,9 @@ static int run_search(Search *search)
     if (r < 0)
         return r;
     r = try_name(search);
+    if (r < 0)
+        return r;
+    r = try_from_top_of_framework(search);
     if (r < 0)
         return r;
     r = try_folders(search, &environment->fallback_framework_path, &environment->fallback_library_path);

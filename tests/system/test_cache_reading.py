@@ -203,6 +203,11 @@ def test_embedded_swift_library_is_not_judged_where_the_os_has_its_own(sandbox, 
     assert {row["rule"] for row in rows} == (expected if judged else set())
 
 
+def test_library_that_the_fallback_finds_is_not_missing_from_the_os(sandbox, tools, cache):
+    libz = tools.dylib("sdk/libz.dylib", "", install_name="/opt/local/lib/libz.1.dylib")
+    assert sandbox.run("objcctl", "check", tools.executable("Shop", links=[libz]), "--base", cache.path).out == ""
+
+
 def test_exports_count_through_umbrellas_and_forwards(sandbox, tools, cache):
     symbols = "UIApplicationMain", "UIFontCount", "UINewThing"
     sdk = tools.dylib("sdk/UIKit", f"int {', '.join(symbols)};", install_name=small_os.UIKIT)

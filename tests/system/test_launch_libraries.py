@@ -169,6 +169,8 @@ def test_an_inserted_library_is_read_last_runs_first_and_must_be_there(tools, sa
         ("libKit.dylib", "/nowhere", "13.3", False),
         ("libKit.dylib", "/usr/lib", "14.0", False),
         ("libKit.dylib", "/System/Library/Private", "14.0", True),
+        ("libKit.dylib", "/Library/Apple/usr/lib", "14.0", True),
+        ("libKit.dylib", "/Library/AppleSauce", "14.0", False),
     ],
 )
 def test_the_system_excuses_only_what_it_may_have(tools, sandbox, name, run_path, sdk, found):
@@ -221,6 +223,18 @@ def test_a_delay_init_library_is_bound_but_does_not_run(tools, sandbox, objcctl)
     assert "(work)" in only(check(sandbox, app), "missing-symbol")
     inner.unlink()
     assert "libInner" in only(check(sandbox, app), "missing-library")
+
+
+@pytest.mark.parametrize("sdk, found", [("12.3", True), ("13.0", False)])
+def test_an_old_mac_framework_may_count_from_its_top_folder(tools, sandbox, sdk, found):
+    def framework(name, folder, **options):
+        path = f"{name}.framework/Versions/A/{name}"
+        return tools.dylib(f"lib/{path}", "", install_name=f"{folder}/{path}", platform="macos", **options)
+
+    kit = framework("Kit", "@rpath", links=[framework("Core", "@loader_path/..")])
+    tool = tools.executable("tool", links=[kit], rpaths=["@loader_path/lib"], platform="macos")
+    rewrite.set_build_version(kit, sdk=sdk)
+    assert (check(sandbox, tool) == []) == found
 
 
 def test_a_lazy_link_is_skipped(tools, sandbox):

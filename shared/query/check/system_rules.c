@@ -243,8 +243,8 @@ static bool is_absent(const Inspection *inspection, const Image *image, uint32_t
         return false;
     const Snapshot *world = inspection->world;
     const char *name = text_at(world, library_at(world, image, index)->name);
-    /* Which of the system's folders a run path leads to is known only for Swift's libraries. */
-    bool has_known_path = name[0] == '/' || text_starts_with(name, "@rpath/libswift");
+    /* Where a run path or a fallback leads in the system is known only for Swift's libraries. */
+    bool has_known_path = pack_is_system_library(name) || text_starts_with(name, "@rpath/libswift");
     return has_known_path && !world_find_system_library(world, name);
 }
 
