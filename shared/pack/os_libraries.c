@@ -31,26 +31,44 @@ bool os_library_is_swift(const char *file_name)
     return has_any_stem(module, SMALL_MODULES, COUNT_OF(SMALL_MODULES));
 }
 
+/* The first version of each family of platforms that has a part of Swift's runtime. */
+typedef struct {
+    const char *stem;
+    uint32_t ios, macos, watchos, visionos; /* tvOS has the numbers of iOS */
+} SwiftPart;
+
+#define MAJOR(version) OS_VERSION(version, 0, 0)
+
+static const SwiftPart SWIFT_RUNTIME = {NULL, OS_VERSION(12, 2, 0), OS_VERSION(10, 14, 4), OS_VERSION(5, 2, 0), 0};
+static const SwiftPart LATER_SWIFT_PARTS[] = {
+    {"libswift_Concurrency", MAJOR(15), MAJOR(12), MAJOR(8), 0},
+    {"libswift_StringProcessing", MAJOR(16), MAJOR(13), MAJOR(9), 0},
+    {"libswiftRegexBuilder", MAJOR(16), MAJOR(13), MAJOR(9), 0},
+    {"libswiftDistributed", MAJOR(16), MAJOR(13), MAJOR(9), 0},
+    {"libswiftObservation", MAJOR(17), MAJOR(14), MAJOR(10), 0},
+    {"libswiftSynchronization", MAJOR(18), MAJOR(15), MAJOR(11), MAJOR(2)},
+    {"libswiftCompatibilitySpan", MAJOR(26), MAJOR(26), MAJOR(26), MAJOR(26)},
+};
+
+static const SwiftPart *find_swift_part(const char *file_name)
+{
+    for (size_t i = 0; i < COUNT_OF(LATER_SWIFT_PARTS); i++)
+        if (has_stem(file_name, LATER_SWIFT_PARTS[i].stem))
+            return &LATER_SWIFT_PARTS[i];
+    return &SWIFT_RUNTIME;
+}
+
 uint32_t os_library_swift_since(const char *platform, const char *file_name)
 {
-    static const struct {
-        const char *family;
-        uint32_t runtime, concurrency;
-    } SINCE[] = {
-        {"ios", OS_VERSION(12, 2, 0), OS_VERSION(15, 0, 0)},
-        {"macos", OS_VERSION(10, 14, 4), OS_VERSION(12, 0, 0)},
-        {"tvos", OS_VERSION(12, 2, 0), OS_VERSION(15, 0, 0)},
-        {"watchos", OS_VERSION(5, 2, 0), OS_VERSION(8, 0, 0)},
-        {"visionos", 0, 0},
-    };
-    for (size_t i = 0; i < COUNT_OF(SINCE); i++) {
-        if (!text_equal(platform_family(platform), SINCE[i].family))
-            continue;
-        if (has_stem(file_name, "libswiftCompatibilitySpan"))
-            return OS_VERSION(26, 0, 0);
-        return has_stem(file_name, "libswift_Concurrency") ? SINCE[i].concurrency : SINCE[i].runtime;
-    }
-    return 0;
+    const SwiftPart *part = find_swift_part(file_name);
+    const char *family = platform_family(platform);
+    if (text_equal(family, "ios") || text_equal(family, "tvos"))
+        return part->ios;
+    if (text_equal(family, "macos"))
+        return part->macos;
+    if (text_equal(family, "watchos"))
+        return part->watchos;
+    return text_equal(family, "visionos") ? part->visionos : 0;
 }
 
 /* Those that programs commonly link, on any platform. */

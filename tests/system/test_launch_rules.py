@@ -110,13 +110,17 @@ def test_a_library_for_a_newer_os_is_a_note(tools, sandbox):
     assert check(sandbox, kit) == []
 
 
-def test_swifts_library_by_its_system_path_needs_the_os_that_has_it(tools, sandbox):
-    library = tools.dylib("sdk/Concurrency", "", install_name="/usr/lib/swift/libswift_Concurrency.dylib")
+@pytest.mark.parametrize(
+    "name, since",
+    [("libswift_Concurrency", "15.0"), ("libswift_StringProcessing", "16.0"), ("libswiftObservation", "17.0")],
+)
+def test_swifts_library_by_its_system_path_needs_the_os_that_has_it(tools, sandbox, name, since):
+    library = tools.dylib("sdk/Swift", "", install_name=f"/usr/lib/swift/{name}.dylib")
     strong, weak = tools.executable("strong", links=[library]), tools.executable("weak", weak=[library])
-    assert check(sandbox, strong) == []
+    assert check(sandbox, rewrite.set_build_version(strong, minimum=since)) == []
     assert check(sandbox, rewrite.set_build_version(weak, minimum="14.0")) == []
     text = only(check(sandbox, rewrite.set_build_version(strong, minimum="14.0")), "newer-os")
-    assert "iOS 15.0" in text and "14.0" in text
+    assert f"iOS {since}" in text and "14.0" in text
 
 
 def clear_segment_field(name, field):

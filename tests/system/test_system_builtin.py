@@ -144,3 +144,17 @@ def test_a_framework_newer_than_the_minimum_os_is_one_finding(sandbox, tools):
 @pytest.mark.parametrize("query", ["+[NSString atob:]", "+[NSFileHandle fileHandleWith:data:completion:]"])
 def test_the_sources_own_categories_are_not_taken_for_apples(sandbox, shop, query):
     assert resolve(sandbox, shop, query)["status"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    "folder, name, rules",
+    [
+        ("Frameworks", "SwiftUI", ["newer-os"]),
+        ("Frameworks", "LinkPresentation", ["newer-os"]),
+        ("PrivateFrameworks", "LinkPresentation", []),
+    ],
+)
+def test_a_framework_is_dated_if_it_is_public_even_with_only_a_swift_api(sandbox, tools, folder, name, rules):
+    stub = tools.dylib("sdk/stub", "", install_name=f"/System/Library/{folder}/{name}.framework/{name}")
+    shop = rewrite.set_build_version(tools.executable("Shop", links=[stub]), minimum="12.0")
+    assert [row["rule"] for row in check(sandbox, shop)] == rules

@@ -175,11 +175,15 @@ int system_check_versions(const Inspection *inspection, const Image *image)
     Arena *arena = inspection->query->per_item;
     SystemLibraryId *libraries = required_libraries(inspection, image);
     for (uint32_t ordinal = 1; ordinal <= image->libraries.count; ordinal++) {
+        /* The table dates what is public. A framework can have been private for years before. */
+        const char *path = text_at(world, library_at(world, image, ordinal - 1)->name);
+        if (libraries[ordinal] && strstr(path, "/PrivateFrameworks/"))
+            libraries[ordinal] = 0;
         SystemLibraryInfo library = system_library(&world->system, libraries[ordinal]);
         if (library.since <= program->minimum_os)
             continue;
         Newer newer = {
-            .subject = text_at(world, library_at(world, image, ordinal - 1)->name),
+            .subject = path,
             .phrase = arena_printf(arena, "the framework %s", library.name),
             .plural = "frameworks",
             .weakly = "link it weakly (-weak_framework, or Optional in Xcode)",

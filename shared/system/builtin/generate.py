@@ -39,6 +39,16 @@ UNDATED = {
     *("AppleArchive", "Compression", "Dispatch", "DispatchIntrospection", "Spatial"),
     *("BackgroundAssets", "BrowserEngineCore", "ExtensionKit", "OSLog", "UIUtilities"),
 }
+# Frameworks with only a Swift API, which the package cannot declare, by the iOS release
+# that brought each. A strong link to one is a common way to die on an older OS.
+SWIFT_FRAMEWORKS = {
+    "13.0": ["Combine", "CryptoKit", "RealityKit", "SwiftUI"],
+    "14.0": ["WidgetKit"],
+    "15.0": ["GroupActivities", "MusicKit"],
+    "16.0": ["AppIntents", "Charts", "CoreTransferable", "WeatherKit"],
+    "17.0": ["SwiftData", "TipKit"],
+    "26.0": ["FoundationModels"],
+}
 # Getters and setters that neither package gives, and that shipped apps send. The package
 # drops a getter's own name, and a setter that a category adds to a read-only property.
 ACCESSORS = {
@@ -216,6 +226,12 @@ def correct_accessors(ios: Api) -> None:
         found.getter, found.setter = getter, setter
 
 
+def add_swift_frameworks(ios: Api) -> None:
+    for version, names in SWIFT_FRAMEWORKS.items():
+        for name in names:
+            ios.versions[name] = {version}
+
+
 def add_required_methods(api: Api) -> None:
     """A class declares what its protocols require, unless a superclass has them too."""
     for cls in api.classes.values():
@@ -293,6 +309,7 @@ def main() -> None:
     borrow_hidden_members(ios, macos)
     borrow_protocol_members(ios, macos)
     correct_accessors(ios)
+    add_swift_frameworks(ios)
 
     write_table("ios.txt", ios, [IOS_PACKAGE, MACOS_PACKAGE])
     write_table("macos.txt", macos, [MACOS_PACKAGE])
