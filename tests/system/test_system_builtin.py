@@ -40,6 +40,8 @@ def framework_stub(tools, name, *classes):
         ("-[Screen setOverrideUserInterfaceStyle:]", "UIViewController", "UIKit", "13.0"),
         ("-[UILabel isHidden]", "UIView", "UIKit", "2.0"),  # a class that no image binds
         ("-[NSArray countByEnumeratingWithState:objects:count:]", "NSArray", "Foundation", None),
+        ("-[CAMetalLayer nextDrawable]", "CAMetalLayer", "QuartzCore", "8.0"),  # the simulator had it only from 13
+        ("-[MPSImage width]", "MPSImage", "MetalPerformanceShaders", None),
         ("+[NSString stringWithFormat:]", "NSString", "Foundation", None),
         ("+[NSString supportsSecureCoding]", "NSString", "Foundation", None),
     ],

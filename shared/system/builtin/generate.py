@@ -39,6 +39,10 @@ UNDATED = {
     *("AppleArchive", "Compression", "Dispatch", "DispatchIntrospection", "Spatial"),
     *("BackgroundAssets", "BrowserEngineCore", "ExtensionKit", "OSLog", "UIUtilities"),
 }
+# The iOS package was made for the simulator. These frameworks of devices are not in it,
+MISSING_ON_IOS = {"Cinematic", "MLCompute", "MetalFX", "MetalPerformanceShaders", "ThreadNetwork"}
+# and it has the simulator's later version of these classes.
+DEVICE_VERSIONS = {"CAMetalLayer": "8.0"}
 # Frameworks with only a Swift API, which the package cannot declare, by the iOS release
 # that brought each. A strong link to one is a common way to die on an older OS.
 SWIFT_FRAMEWORKS = {
@@ -226,6 +230,15 @@ def correct_accessors(ios: Api) -> None:
         found.getter, found.setter = getter, setter
 
 
+def correct_for_devices(ios: Api, macos: Api) -> None:
+    for name, version in DEVICE_VERSIONS.items():
+        ios.classes[name].since = version
+    for ours, theirs in [(ios.classes, macos.classes), (ios.protocols, macos.protocols)]:
+        for name, interface in theirs.items():
+            if interface.framework in MISSING_ON_IOS:
+                ours.setdefault(name, copy.deepcopy(interface))
+
+
 def add_swift_frameworks(ios: Api) -> None:
     for version, names in SWIFT_FRAMEWORKS.items():
         for name in names:
@@ -309,6 +322,7 @@ def main() -> None:
     borrow_hidden_members(ios, macos)
     borrow_protocol_members(ios, macos)
     correct_accessors(ios)
+    correct_for_devices(ios, macos)
     add_swift_frameworks(ios)
 
     write_table("ios.txt", ios, [IOS_PACKAGE, MACOS_PACKAGE])
