@@ -41,6 +41,7 @@ def framework_stub(tools, name, *classes):
         ("-[UILabel isHidden]", "UIView", "UIKit", "2.0"),  # a class that no image binds
         ("-[NSArray countByEnumeratingWithState:objects:count:]", "NSArray", "Foundation", None),
         ("-[CAMetalLayer nextDrawable]", "CAMetalLayer", "QuartzCore", "8.0"),  # the simulator had it only from 13
+        ("-[UIPressesEvent allTouches]", "UIEvent", "UIKit", "2.0"),  # the source has it under another name
         ("-[MPSImage width]", "MPSImage", "MetalPerformanceShaders", None),
         ("+[NSString stringWithFormat:]", "NSString", "Foundation", None),
         ("+[NSString supportsSecureCoding]", "NSString", "Foundation", None),

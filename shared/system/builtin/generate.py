@@ -94,7 +94,8 @@ def download(package: str) -> dict[PurePosixPath, bytes]:
 def declarations_in(files: dict[PurePosixPath, bytes], folder: str) -> dict[str, str]:
     """Each framework's TypeScript declarations."""
     frameworks = {
-        path.name.removeprefix("objc!").removesuffix(".d.ts"): content.decode()
+        # TypeScript's own library has a UIEvent, so the package renames Apple's.
+        path.name.removeprefix("objc!").removesuffix(".d.ts"): content.decode().replace("_UIEvent", "UIEvent")
         for path, content in files.items()
         if path.parent.name == folder
     }
