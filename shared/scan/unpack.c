@@ -231,6 +231,14 @@ static bool is_needed_resource(const Pass *pass, const char *path, uint64_t size
     return pass->keeps_resources && resource_may_name_code(path);
 }
 
+static bool is_too_deep(const char *path)
+{
+    int depth = 1;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        depth++;
+    return depth > LIMIT_FOLDER_DEPTH;
+}
+
 /* `path` is NULL if the entry's name is not the UTF-8 that the archive says it is. */
 static int add_file(Pass *pass, const char *path, uint64_t size)
 {
@@ -246,6 +254,9 @@ static int add_file(Pass *pass, const char *path, uint64_t size)
                          "%s holds code under a name that is not valid UTF-8; unpack it first", pass->shown);
     bool resource = path && is_needed_resource(pass, path, size);
     if (!path || (format == FORMAT_OTHER && !resource))
+        return 0;
+    /* Only code is worth refusing the archive for. */
+    if (!format_is_code(format) && is_too_deep(path))
         return 0;
 
     File *file;

@@ -57,6 +57,7 @@ ODD_ARCHIVES = {
         zipped({f"{APP}/a.db": bytes(range(99)), **code}), f"{APP}/a.db", 6, 1
     ),
     "an asset's damage": lambda code: with_field(zipped({f"{APP}/a.png": "picture", **code}), f"{APP}/a.png", 8, 12),
+    "an asset's depth": lambda code: zipped({f"{APP}/{'a/' * 200}run.sh": "#!/bin/sh", **code}),
     "the longest comment": lambda code: zipped(code, b"PK\5\6" * 0x3FFF),
     "gzip around it": lambda code: gzip.compress(zipped(code)),
 }
