@@ -252,7 +252,7 @@ def add_required_methods(api: Api) -> None:
         declared = signed_selectors([cls])
         for name in sorted(protocols_of(api, cls) - inherited_protocols(api, cls)):
             protocol = api.protocols[name]
-            for member in map(copy.copy, protocol.members):
+            for member in copy.deepcopy(protocol.members):
                 names = {member.sign + each for each in selectors_of(member)}
                 # The root classes have the one optional method of theirs as well.
                 if (member.optional and name != "NSObject") or names <= declared:
