@@ -158,11 +158,34 @@ static bool is_program(const Pack *pack, uint32_t process)
     return host == process || pack->processes.items[host].host != host;
 }
 
+/*
+ * The loader refuses a real system that does not suit a program. That ends the check only for the app itself: a watch
+ * app inside it runs on another OS, and gets the built-in system.
+ */
+static int open_program(Checking *checking, uint32_t program)
+{
+    PackSource *source = &checking->source;
+    const LoadOptions *asked = &checking->check->options;
+    source->options.base = asked->base;
+    source->options.system_digest = asked->system_digest;
+    int r = private_world_open(&checking->world, source, program, checking->error);
+    if (r != -ERROR_INPUT || program == 0 || !asked->system_digest)
+        return r;
+
+    private_world_close(&checking->world);
+    source->options.base = "builtin";
+    source->options.system_digest = NULL;
+    warn(checking, arena_printf(checking->check->arena,
+                                "%s is for another OS than the base, so it was checked against the built-in system",
+                                checking->check->pack->processes.items[program].name));
+    return private_world_open(&checking->world, source, program, checking->error);
+}
+
 static int check_program(Checking *checking, uint32_t program)
 {
     const Pack *pack = checking->check->pack;
     const Snapshot *world = &checking->world.snapshot;
-    int r = private_world_open(&checking->world, &checking->source, program, checking->error);
+    int r = open_program(checking, program);
     if (r == 0)
         r = inspect(checking, program, world, NULL);
     if (r < 0)

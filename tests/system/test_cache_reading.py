@@ -276,6 +276,13 @@ def test_system_for_another_platform_or_architecture_is_refused(sandbox, tmp_pat
         assert all(word in error.replace(str(cache.path), "") for word in words)
 
 
+def test_watch_app_inside_the_app_gets_the_built_in_system(sandbox, tools, cache):
+    app = tools.app("Shop.app", SHOP).parent
+    tools.app("Shop.app/Watch/Wrist.app", SHOP, arch="arm64_32")
+    assert "Wrist.app is for another OS" in sandbox.run("objcctl", "check", app, "--base", cache.path).err
+    sandbox.run("objcctl", "report", app, "--base", cache.path, "-o", tools.path("report.html"))
+
+
 def test_what_is_no_system_is_refused(sandbox, tmp_path, shop):
     assert "is not a dyld shared cache, a root folder or a saved system" in refusal(sandbox, shop)
     assert "is not the root of an OS" in refusal(sandbox, tmp_path)
