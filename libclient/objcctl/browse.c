@@ -33,8 +33,10 @@ static int run_impls(Context *context)
     if (r < 0 || run.rows)
         return r;
     const char *pattern = value_get_text(context->arguments, "pattern");
-    print_note("nothing implements %s%s", pattern,
-               strpbrk(pattern, "*?[") ? "" : "; a selector includes its colons, and * matches anything");
+    print_note("no image implements %s%s", pattern,
+               strpbrk(pattern, "*?[") ? ""
+                                       : "; a selector includes its colons, * matches anything, and the system's "
+                                         "methods are listed only for a named class, as in '-[UIView *]'");
     return EXIT_FINDINGS;
 }
 

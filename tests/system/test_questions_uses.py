@@ -128,11 +128,13 @@ def test_a_pack_without_references_is_checked_as_far_as_it_can_be(tools, ask, sa
 
 
 def test_diff_takes_a_send_to_a_namesake_for_no_fault(tools, ask):
+    senders = """
+        @implementation Pay (Own) - (void)begin:(Hub *)hub { [hub start]; } @end
+        id both(void) { [[Hub new] start]; return [Pay new]; }
+        void lost(void) { [(id)[Pay new] start]; }"""
+
     def build(name, pay):
-        source = f"@interface Hub : NSObject - (void)start; @end {cls('Pay', pay)} @implementation Hub - (void)start {{}} @end"
-        source += "@implementation Pay (Own) - (void)begin:(Hub *)hub { [hub start]; } @end"
-        source += "id both(void) { [[Hub new] start]; return [Pay new]; }"
-        return tools.executable(name, source.replace("@end", "@end\n") + "void lost(void) { [(id)[Pay new] start]; }")
+        return tools.executable(name, cls("Pay", pay) + cls("Hub", "-start") + senders)
 
     (row,) = ask("--json", "diff", build("old/Shop", "-start"), build("new/Shop", ""), status=1).json
     assert row["still_sent_by"] == ["_lost in Shop"]

@@ -65,6 +65,12 @@ def test_a_miss_is_unknown_and_offers_the_nearest_public_spelling(sandbox, shop)
     assert "no public method has that name" in printed and "viewWillAppear:]?" in printed
 
 
+def test_why_offers_a_public_spelling_where_it_has_no_other_cause(sandbox, shop):
+    line = "-[Screen viewWillApear:]: unrecognized selector sent to instance 0x1"
+    printed = sandbox.run("objcctl", "why", "-f", shop, line).out
+    assert "viewWillAppear:] has nearly that spelling" in printed and "[spelling]" in printed
+
+
 def test_an_optional_method_of_a_protocol_is_not_the_classs_own(sandbox, shop):
     row = resolve(sandbox, shop, "-[UITableViewController tableView:didSelectRowAtIndexPath:]")
     assert (row["status"], row["optional_in"]) == ("unknown", "UITableViewDelegate")

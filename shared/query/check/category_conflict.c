@@ -47,7 +47,8 @@ static void report_conflict(const Inspection *inspection, const DefinitionList *
         .why = definition_why(arena, world, winner, second),
         .fix =
             linked_twice ? "link that category only once" : "give each selector a prefix, or remove one of the methods",
-        .cause = arena_printf(arena, "methods are defined by categories in %s", parties_places(arena, world, parties)),
+        .cause = arena_printf(arena, "methods are each defined by several categories in %s",
+                              parties_places(arena, world, parties)),
     };
     finding_report(inspection, &finding);
 }

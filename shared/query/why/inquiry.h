@@ -106,6 +106,7 @@ void blame_duplicates(Inquiry *inquiry, Definition winner);
 void blame_other_side(Inquiry *inquiry);
 int blame_swizzles(Inquiry *inquiry);
 void blame_spelling(Inquiry *inquiry);
+void blame_system_spelling(Inquiry *inquiry);
 
 /* strangers.c */
 void blame_other_classes(Inquiry *inquiry);

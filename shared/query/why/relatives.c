@@ -4,6 +4,7 @@
  */
 #include "code/swizzle_search.h"
 #include "inquiry.h"
+#include "near_miss.h"
 #include "survey.h"
 #include "world_system.h"
 
@@ -249,4 +250,20 @@ void blame_spelling(Inquiry *inquiry)
                 blame_selector(inquiry, side_find(world, &cls->sides[inquiry->side], selectors.items[i]));
         }
     }
+}
+
+/* The system has so many methods that a near one is often chance. So it is offered only where nothing else is. */
+void blame_system_spelling(Inquiry *inquiry)
+{
+    if (inquiry->causes.count || inquiry->declared)
+        return;
+    Message message = {inquiry->side, bytes_of(inquiry->cls), bytes_of(inquiry->selector)};
+    Resolution found = resolve_message(inquiry->world, &message);
+    const char *nearest =
+        resolution_has_method(&found) ? NULL : near_miss_method(inquiry->arena, inquiry->world, &message);
+    if (!nearest)
+        return;
+    const char *text = arena_printf(inquiry->arena, "%s has nearly that spelling", nearest);
+    inquiry_add(inquiry,
+                (Cause){RANK_SPELLING, "spelling", text, "check the selector's letters and colons where it is sent"});
 }

@@ -173,6 +173,7 @@ static int explain_selector(Inquiry *inquiry, ValueList *notes)
     blame_spelling(inquiry);
     blame_swift(inquiry);
     blame_other_classes(inquiry);
+    blame_system_spelling(inquiry);
     if (!inquiry->knows_code && !inquiry_has_surer(inquiry, RANK_RENAMED))
         add_note(inquiry, notes, "senders and swizzles are left out, as the code was not read; " REFERENCES_REMEDY);
     if (!inquiry->causes.count)
