@@ -2,7 +2,7 @@
  * The command why. The question explains the crashes; this finds the text, and loads the process that each one is of.
  * It reads the text once itself, since a report says which architecture and which of an app's processes crashed.
  */
-#include "crash/crash.h"
+#include "crash/crash_log.h"
 #include "crashes.h"
 #include "lines.h"
 #include "pack.h"

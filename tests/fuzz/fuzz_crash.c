@@ -1,5 +1,5 @@
 /* A crash report or a log: the reader by itself, and then `why_report` on an empty world. */
-#include "crash/crash.h"
+#include "crash/crash_log.h"
 #include "fuzz.h"
 #include "memory_world.h"
 

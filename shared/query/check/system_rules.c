@@ -6,9 +6,9 @@
 
 #include "linked_symbols.h"
 #include "minimum_os.h"
-#include "missing_symbol.h"
 #include "os_libraries.h"
 #include "survey.h"
+#include "symbols_finding.h"
 #include "world_system.h"
 
 #include <assert.h>

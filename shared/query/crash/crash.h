@@ -1,10 +1,4 @@
-/*
- * Reads crashes out of whatever people have: an .ips report, a text report, a console log, or a stack pasted from a
- * crash service. docs/crashes.md lists the formats.
- *
- * The text comes from outside, so reading it takes time in proportion to its size, and whatever is not understood is
- * passed over. This knows nothing of worlds: shared/query/why explains what it finds.
- */
+/* What a text says about a crash: its message, its frames and its process. crash_log.h reads them. */
 #pragma once
 
 #include "text.h"
@@ -96,9 +90,3 @@ typedef struct {
     Arena *per_crash;
     Arena *per_line;
 } CrashMemory;
-
-/* With `takes_bare_method`, a text that has no crash but names a method, -[Cart total], counts as that selector's. */
-int crash_log_read(CrashMemory memory, Bytes text, bool takes_bare_method, CrashLog *log, Error *error);
-
-/* The message in its usual words, without the receiver's address; NULL if none was stated. */
-const char *failure_text(Arena *arena, const Failure *failure);

@@ -10,3 +10,6 @@
 bool messages_find(Draft *draft, const char *previous, const char *line);
 /* Takes the first method that a line names as an unrecognized selector; false if it names none. */
 bool messages_find_bare_method(Arena *arena, const char *line, Failure *failure);
+
+/* The message in its usual words, without the receiver's address; NULL if none was stated. */
+const char *failure_text(Arena *arena, const Failure *failure);

@@ -6,6 +6,8 @@
  * none. Its first row also carries its frames, its senders and its notes. `other` may hold more images to look in, such
  * as the archives that the app was built from, and dSYMs.
  */
+#include "crash/crash_log.h"
+#include "crash/messages.h"
 #include "frames.h"
 #include "inquiry.h"
 #include "resolution.h"

@@ -1,5 +1,5 @@
 /* Walks a text from start to end, and gives each JSON document or line to its reader. */
-#include "crash.h"
+#include "crash_log.h"
 
 #include "ips_report.h"
 #include "messages.h"
