@@ -84,7 +84,7 @@ static void store_changes(Store *store, const StoredWorld *world, void *context)
         store_delete_world(store, world);
 }
 
-static int commit(WriteJob *task)
+static int store_edits(WriteJob *task)
 {
     const Quotas *quotas = task->job.server->quotas;
     /* A temporary world's store is in memory, so it counts as its segment does. */
@@ -111,7 +111,7 @@ static bool makes_new_generation(const WriteJob *task)
 }
 
 /* The reply is made first, since nothing may fail once the write is stored. */
-static int prepare_and_commit(void *context)
+static int prepare_and_store(void *context)
 {
     WriteJob *task = context;
     Job *job = &task->job;
@@ -133,7 +133,7 @@ static int prepare_and_commit(void *context)
     r = spool_check(&job->result, &job->error);
     if (r < 0 || !changed)
         return r;
-    return commit(task);
+    return store_edits(task);
 }
 
 /* Brings the world's loader into line with what has been stored. */
@@ -161,7 +161,7 @@ static void settle_loader(WriteJob *task, bool succeeded)
 static int run_write(Job *job)
 {
     WriteJob *task = (WriteJob *)job;
-    int r = arena_run(&job->arena, prepare_and_commit, task, &job->error);
+    int r = arena_run(&job->arena, prepare_and_store, task, &job->error);
     if (task->hosted->store)
         store_abandon(task->hosted->store);
     settle_loader(task, r == 0);

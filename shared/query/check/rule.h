@@ -3,6 +3,7 @@
  *
  * To add one, define a Rule in a file of its own in this folder, and give it a row in rules.def. Its `run` walks the
  * Inspection, and calls finding_report() for each fault. Help, SARIF, --fail-on and --ignore all read the same table.
+ * docs/check.md needs a row and a section for it, which a test compares with that table.
  * A new rule is an error only where the files prove a failure. Otherwise it is a note, so that an upgrade of objcd
  * fails no sound build.
  */
