@@ -41,14 +41,20 @@ static void remember(Loader *loader, Map *set, const char *text)
         map_add(&loader->arena, set, arena_strdup(&loader->arena, text));
 }
 
+static bool is_among(const Map *file_names, const LoadedImage *image)
+{
+    return map_get(file_names, text_leaf(image->link.key)).number ||
+           map_get(file_names, text_leaf(image->link.install_name)).number;
+}
+
 /* What an earlier image looked for in vain changes that image, so its arrival takes a replay. */
 int bind_add_exports(Loader *loader, LoadedImage *image)
 {
     Arena *arena = &loader->arena;
     const PackImage *pack = image->pack;
     image->has_link_facts = pack_find_fact(pack, &FACT_EXPORTS).size > 0;
-    if (map_get(&loader->missing_libraries, text_leaf(image->link.key)).number ||
-        map_get(&loader->missing_libraries, text_leaf(image->link.install_name)).number)
+    if (is_among(&loader->missing_libraries, image) ||
+        (image->link.given && is_among(&loader->settled_libraries, image)))
         return STEP_NEEDS_REPLAY;
     Export *exports = ARENA_ARRAY(arena, Export, pack->exports.count);
     for (uint32_t i = 0; i < pack->exports.count; i++) {
@@ -126,9 +132,11 @@ static LoadedImage *find_library(Loader *loader, const LoadedImage *image, uint3
     LibrarySearch search = {&image->link, name, resolved};
     library_search(&loader->libraries, &search);
     if (!search.best) {
-        remember(loader, &loader->missing_libraries, text_leaf(name));
+        Map *awaited =
+            link_is_settled_at_launch(&image->link, name) ? &loader->settled_libraries : &loader->missing_libraries;
+        remember(loader, awaited, text_leaf(name));
         if (resolved && *resolved)
-            remember(loader, &loader->missing_libraries, text_leaf(resolved));
+            remember(loader, awaited, text_leaf(resolved));
     }
     return (LoadedImage *)search.best;
 }

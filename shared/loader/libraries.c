@@ -1,6 +1,8 @@
 /* The index of a world's or a batch's images by their three names, and the choice among those that match. */
 #include "libraries.h"
 
+#include "os_libraries.h"
+
 void linkable_set_origin(Linkable *image, PackRole role, const SearchRecord *record)
 {
     image->given = role == PACK_ROLE_GIVEN;
@@ -20,6 +22,11 @@ void library_index_add(Arena *arena, LibraryIndex *index, Linkable *image)
     head = map_at(arena, &index->by_install_name, image->install_name);
     image->same_install_name = head->pointer;
     head->pointer = image;
+}
+
+bool link_is_settled_at_launch(const Linkable *from, const char *name)
+{
+    return from->in_launch && os_library_is_swift(text_leaf(name));
 }
 
 /*
@@ -55,6 +62,9 @@ static bool is_better(const LibrarySearch *search, const Linkable *image, Librar
 static void offer(LibrarySearch *search, Linkable *image, LibraryMatch match)
 {
     if (!image || image == search->from || image->batch == search->ignored_batch)
+        return;
+    bool comes_later_unasked = image->batch > search->from->batch && !image->given;
+    if (comes_later_unasked && link_is_settled_at_launch(search->from, search->name))
         return;
     if (may_match(search->from, image, match) && is_better(search, image, match)) {
         search->best = image;

@@ -40,6 +40,13 @@ typedef struct {
 /* Sets `given` and `in_launch`. The record may be NULL. */
 void linkable_set_origin(Linkable *image, PackRole role, const SearchRecord *record);
 
+/*
+ * A launch takes each part of Swift's runtime from the app or from the OS, once and for all. The copy that a later
+ * batch brings along, as a test bundle does for older systems, is then not what the link means. One that the user gives
+ * by name still is.
+ */
+bool link_is_settled_at_launch(const Linkable *from, const char *name);
+
 void library_index_add(Arena *arena, LibraryIndex *index, Linkable *image);
 /* By resolved path, else install name, else last path component. A later batch counts only if no other has it. */
 void library_search(const LibraryIndex *index, LibrarySearch *search);

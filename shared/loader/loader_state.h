@@ -109,6 +109,7 @@ typedef struct Loader {
 
     Map exports;           /* symbol to its chain of Exports */
     Map missing_libraries; /* last path components; the arrival of one means a replay */
+    Map settled_libraries; /* likewise, but only if it is given: see link_is_settled_at_launch() */
     Map missing_symbols;   /* likewise */
     Map filled;            /* the name that a placeholder had, to the Class that a later batch gave */
     uint64_t searches;     /* how many searches for a symbol there have been; an undo leaves it */

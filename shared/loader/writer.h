@@ -1,8 +1,9 @@
 /*
  * Appends records to a segment. One thread at a time may use a Writer.
  *
- * docs/design.md tells how a write becomes visible, and this is the segment's part in it. A reader starts from the Commit that the header points to, and disregards every record
- * that lies beyond that Commit. So the writer can work in the open:
+ * docs/design.md tells how a write becomes visible, and this is the segment's part in it. A reader starts from the
+ * Commit that the header points to, and disregards every record that lies beyond that Commit. So the writer can work in
+ * the open:
  *
  *   1. It appends records, and links them into older ones. Readers skip those links, as they point too far.
  *   2. writer_seal() appends a new Commit. Still nothing shows, since the header points to the old one.

@@ -257,3 +257,14 @@ def test_an_unused_library_is_told_why(tools, sandbox):
     tools.app("Shop.app")
     tools.archive(kit, tools.object("Cart.o", CART))
     assert "is a static library" in only(check(sandbox, app), "never-loaded", "note")
+
+
+def test_a_later_batchs_own_copy_of_swift_is_not_what_the_launch_linked(tools, daemon, objcctl):
+    swift = tools.dylib("plug/libswift_Concurrency.dylib", CART)
+    objcctl("register", tools.app("Shop.app", "", weak=[swift], rpaths=["/usr/lib/swift"]).parent)
+    host = tools.path("Shop.app/Shop")
+    objcctl("register", tools.bundle("plug/Tests", "", links=[swift], rpaths=["@loader_path"], loader=host))
+    for _ in "live", "replayed":
+        links = {row["image"]: row["libraries"][0]["image"] for row in objcctl("images", "--json").json}
+        assert (links["Shop"], links["Tests"]) == (None, "libswift_Concurrency.dylib")
+        daemon.restart()
