@@ -16,7 +16,7 @@ typedef struct {
 static int scan_every_process(Run *run)
 {
     Scan scan = run->request->scan;
-    Value needed = MAP_OF({"every_process", value_bool(true)}, {"refs", value_bool(true)});
+    Value needed = MAP_OF({"every_process", value_bool(true)}, {"refs", value_bool(true)}, {"brief", value_bool(true)});
     scan.options = value_merge(&run->work, scan.options, needed);
     return scanner_run(&run->work, &scan, &run->scanned, run->error);
 }

@@ -22,6 +22,7 @@ static const struct {
     {"refs", "--refs"},         {"no_names", "--no-names"},
     {"link_map", "--link-map"}, {"search", "--search"},
     {"dsym", "--dsym"},         {"exact_errors", "--exact-status"},
+    {"brief", "--brief"},
 };
 
 static void add_option(Arena *arena, Words *words, const char *option, Value value)

@@ -29,6 +29,7 @@ static const char USAGE[] =
     "  --every-process  also describe extensions, helpers and plug-ins, each as a process of its own\n"
     "  --refs           also read which function refers to each selector, class and imported symbol\n"
     "  --no-names       with --refs, leave out the names in strings and resources, which only `unused` needs\n"
+    "  --brief          with --refs, read only what the rules of `check` need\n"
     "  --link-map FILE  take from the linker's map which library each part of its image came from\n"
     "  --search DIR     also record the libraries and object files under DIR, as not loaded\n"
     "  --dsym PATH      also record the symbols of the dSYMs under PATH\n"
@@ -41,15 +42,25 @@ static const char USAGE[] =
 static const char NO_FILTER[] = "the scanner ran without its system-call filter, which this kernel lacks";
 
 static const struct option OPTIONS[] = {
-    {"arch", required_argument, NULL, 'a'},     {"world-arch", required_argument, NULL, 'w'},
-    {"platform", required_argument, NULL, 'p'}, {"no-deps", no_argument, NULL, 'n'},
-    {"every-process", no_argument, NULL, 'e'},  {"refs", no_argument, NULL, 'r'},
-    {"no-names", no_argument, NULL, 'N'},       {"link-map", required_argument, NULL, 'm'},
-    {"search", required_argument, NULL, 's'},   {"dsym", required_argument, NULL, 'd'},
-    {"stdin", required_argument, NULL, 'i'},    {"exact-status", no_argument, NULL, 'x'},
-    {"system", no_argument, NULL, 'S'},         {"progress", no_argument, NULL, 'G'},
-    {"parent", required_argument, NULL, 'P'},   {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},        {0},
+    {"arch", required_argument, NULL, 'a'},
+    {"world-arch", required_argument, NULL, 'w'},
+    {"platform", required_argument, NULL, 'p'},
+    {"no-deps", no_argument, NULL, 'n'},
+    {"every-process", no_argument, NULL, 'e'},
+    {"refs", no_argument, NULL, 'r'},
+    {"no-names", no_argument, NULL, 'N'},
+    {"brief", no_argument, NULL, 'b'},
+    {"link-map", required_argument, NULL, 'm'},
+    {"search", required_argument, NULL, 's'},
+    {"dsym", required_argument, NULL, 'd'},
+    {"stdin", required_argument, NULL, 'i'},
+    {"exact-status", no_argument, NULL, 'x'},
+    {"system", no_argument, NULL, 'S'},
+    {"progress", no_argument, NULL, 'G'},
+    {"parent", required_argument, NULL, 'P'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+    {0},
 };
 
 typedef struct {
@@ -97,6 +108,9 @@ static int take_option(Run *run, int option)
         break;
     case 'N':
         run->options.no_names = true;
+        break;
+    case 'b':
+        run->options.brief = true;
         break;
     case 'm':
         VEC_PUSH(&run->arena, &run->link_maps, optarg);

@@ -79,7 +79,7 @@ static void print_verdict(Context *context, const Verdict *verdict, ReportFormat
 
 static int run_check(Context *context)
 {
-    context_skip_names(context);
+    context_read_briefly(context);
     int r = refuse_conflicting_options(context);
     if (r < 0)
         return r;

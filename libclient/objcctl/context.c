@@ -160,6 +160,11 @@ int context_not_found_is_answer(Context *context, int result)
     return EXIT_FINDINGS;
 }
 
+void context_read_briefly(Context *context)
+{
+    context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"brief", value_bool(true)}));
+}
+
 void context_skip_names(Context *context)
 {
     context->arguments = value_merge(context->arena, context->arguments, MAP_OF({"no_names", value_bool(true)}));

@@ -83,6 +83,8 @@ Value context_arguments_for(Arena *arena, const char *method, Value arguments);
 Value context_register_options(Context *context, Value changes);
 /* For a command with OPTIONS_REFS that does not ask `unused`: its scans need not read strings and resources. */
 void context_skip_names(Context *context);
+/* The same for a command that only checks: its scans also leave out the references that no rule needs. */
+void context_read_briefly(Context *context);
 /* Of the result of a register or a load. */
 void context_print_warnings(Value registered);
 

@@ -8,6 +8,7 @@
 static Value scan_options(Context *context, Value changes)
 {
     Value own = MAP_OF({"no_names", value_get(context->arguments, "no_names")},
+                       {"brief", value_get(context->arguments, "brief")},
                        {"link_map", value_get(context->arguments, "link_map")});
     return value_merge(context->arena, own, context_register_options(context, changes));
 }

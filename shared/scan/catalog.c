@@ -115,7 +115,8 @@ static int describe_parts(Catalog *catalog, const Files *files, Part *parts, con
         name_parts(arena, files, parts);
     }
 
-    int r = describe_image(arena, parts, files->count, catalog->options->refs, description, catalog->error);
+    int r =
+        describe_image(arena, parts, files->count, scan_code_reading(catalog->options), description, catalog->error);
     if (r == 0 && !pack_arch_compatible(description->arch, arch))
         return error_set(catalog->error, ERROR_INPUT,
                          "%s is damaged: its %s slice holds %s code; build or fetch it again", parts->name, arch,

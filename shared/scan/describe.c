@@ -22,7 +22,7 @@ enum { WORK_PER_BYTE = 32, LEAST_WORK = 1 << 20 };
 typedef struct {
     const Part *parts;
     size_t count;
-    bool refs;
+    CodeReading reading;
     Arena *arena; /* for the result */
     Description *description;
     MappedImage image;
@@ -177,8 +177,10 @@ static void read_image(void *context)
     }
     metadata_read(image);
     metadata_annotate(image);
-    if (job->refs)
+    if (job->reading == CODE_READ_WHOLE)
         code_read(image);
+    else if (job->reading == CODE_READ_BRIEFLY)
+        code_read_briefly(image);
     if (job->parts->resource_words)
         words_add_fact(image, job->parts->resource_words);
     if (job->count > 1)
@@ -244,7 +246,8 @@ Description description_copy(Arena *arena, const Description *description)
     return copy;
 }
 
-int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Description *description, Error *error)
+int describe_image(Arena *arena, const Part *parts, size_t count, CodeReading reading, Description *description,
+                   Error *error)
 {
     assert(count > 0);
     Arena scratch = {0};
@@ -252,7 +255,7 @@ int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Des
     for (size_t i = 0; i < count; i++)
         guard.budget += WORK_PER_BYTE * (uint64_t)parts[i].content.size;
 
-    Job job = {parts, count, refs, arena, description, {.arena = &scratch, .guard = &guard}};
+    Job job = {parts, count, reading, arena, description, {.arena = &scratch, .guard = &guard}};
     Arena *arenas[] = {arena, &scratch};
     int r = arenas_run(arenas, COUNT_OF(arenas), run_job, &job, error);
     if (r == -ERROR_SYSTEM)

@@ -1,6 +1,7 @@
 /* From the bytes of machine code to an encoded PackImage. It touches no file. */
 #pragma once
 
+#include "code/reading.h"
 #include "code/words.h"
 #include "image.h"
 
@@ -26,8 +27,9 @@ typedef struct {
     VEC(const char *) environment; /* as in MachO. A pack does not keep it, since its search is over */
 } Description;
 
-/* The parts are one linked image, or any number of object files and static archives. `refs` is as in ScanOptions. */
-int describe_image(Arena *arena, const Part *parts, size_t count, bool refs, Description *description, Error *error);
+/* The parts are one linked image, or any number of object files and static archives. */
+int describe_image(Arena *arena, const Part *parts, size_t count, CodeReading reading, Description *description,
+                   Error *error);
 /* The same from an image that a pack holds. It keeps `encoded`, and copies the rest. */
 void describe_pack_image(Arena *arena, const PackImage *image, Bytes encoded, Description *description);
 /* Copies everything. */

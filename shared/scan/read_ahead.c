@@ -25,7 +25,7 @@ typedef VEC(Task) Tasks;
 typedef struct {
     Task *tasks;
     uint32_t count;
-    bool refs;
+    CodeReading reading;
     atomic_uint next; /* only hands out tasks. Their results cross between the threads with errand_finish() */
 } Queue;
 
@@ -88,7 +88,7 @@ static int take_tasks(void *context)
         if (!task->is_loaded)
             continue;
         file_in_hand = task->part.name;
-        if (describe_image(worker->arena, &task->part, 1, queue->refs, &task->description, &worker->error) == 0)
+        if (describe_image(worker->arena, &task->part, 1, queue->reading, &task->description, &worker->error) == 0)
             task->home = worker->arena;
     }
 }
@@ -129,7 +129,7 @@ static void run_round(Catalog *catalog, Task *tasks, uint32_t count)
             catalog_add_resources(catalog, task->file, &task->part);
     }
 
-    Queue queue = {tasks, count, catalog->options->refs};
+    Queue queue = {tasks, count, scan_code_reading(catalog->options)};
     Arena second_arena = {0};
     Worker first = {&queue, catalog->arena};
     Worker second = {&queue, &second_arena};

@@ -23,10 +23,17 @@ static int read_code(void *context)
     Run *run = context;
     Part part = {"input", "input", run->input, .resource_words = &(WordsFound){0}};
     Description description;
-    int r = describe_image(&run->arena, &part, 1, true, &description, &run->error);
+    int r = describe_image(&run->arena, &part, 1, CODE_READ_BRIEFLY, &description, &run->error);
     if (r < 0)
         return r;
     PackImage image;
+    REQUIRE(pack_image_decode(&run->arena, description.encoded, &image, &run->error) == 0);
+    if (!pack_find_fact(&image, &FACT_REFERENCES).data)
+        decode_fact(run, &image, &FACT_BRIEF_REFERENCES);
+
+    r = describe_image(&run->arena, &part, 1, CODE_READ_WHOLE, &description, &run->error);
+    if (r < 0)
+        return r;
     REQUIRE(pack_image_decode(&run->arena, description.encoded, &image, &run->error) == 0);
     decode_fact(run, &image, &FACT_MENTIONS);
     const References *references = decode_fact(run, &image, &FACT_REFERENCES);

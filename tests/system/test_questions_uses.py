@@ -290,3 +290,19 @@ def test_a_map_of_another_build_or_a_damaged_one_is_refused(ask, link_shop):
     ]:
         link_map.write_text(text)
         assert cause in ask("check", shop, "--link-map", link_map, status=2).err
+
+
+@pytest.mark.parametrize("arch", ["arm64", "x86_64"])
+def test_check_finds_the_same_in_files_which_it_reads_briefly_as_in_their_whole_pack(tools, ask, arch):
+    options = {"arch": arch, "ldflags": ANY_IMPORT}
+    helper = """void *class_getInstanceMethod(Class, SEL), *method_setImplementation(void *, void *);
+        void hook(SEL it) { method_setImplementation(class_getInstanceMethod(0, it), 0); }"""
+    kit = tools.framework("Shop.app/Frameworks/Kit.framework", helper + swizzler("Kit", "layoutSubviews"), **options)
+    source = (
+        sends("pay", "typo", "description") + "void hook(SEL); void start(void) { hook(@selector(layoutSubviews)); }"
+    )
+    app = tools.app("Shop.app", source, links=[kit], **options).parent
+    ask("pack", app, "-o", tools.path("whole.objcpack"))
+    findings = ask("--json", "check", app).json
+    assert {row["rule"] for row in findings} == {"missing-selector", "swizzle-conflict"}
+    assert findings == ask("--json", "check", tools.path("whole.objcpack")).json
