@@ -323,6 +323,7 @@ static int run_command(void *context)
 int main(int count, char **words)
 {
     static Run run;
+    os_tune_heap_for_short_run();
     run.word_count = count;
     run.words = words;
     int r = arena_run(&run.arena, run_command, &run, &run.error);

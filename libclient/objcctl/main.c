@@ -52,6 +52,7 @@ int main(int argc, char **argv)
     Arena arena = {0}, scratch = {0};
     Error error;
     Program program = {argc, argv, {&arena, &scratch, &error}};
+    os_tune_heap_for_short_run();
     output_open();
     int r = arena_run(&arena, run, &program, &error);
     if (r < 0)

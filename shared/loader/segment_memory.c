@@ -10,6 +10,7 @@ static int create_private(size_t size, Segment *segment, Error *error)
 {
     if (!os_map_private(size, &segment->mapping))
         return error_set_errno(error, ERROR_SYSTEM, "cannot map %zu bytes of memory", size);
+    os_prefer_huge_pages(segment->mapping.base, size);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -31,6 +32,24 @@ bool os_map_private(size_t size, Mapping *mapping)
 void os_prefer_huge_pages(void *start, size_t size)
 {
     madvise(start, size, MADV_HUGEPAGE);
+}
+
+void os_tune_heap_for_short_run(void)
+{
+#if defined __GLIBC__ && !defined OBJCD_SANITIZED
+    enum { HEAP_BYTES = 32 << 20 }; /* the highest threshold that glibc takes; larger blocks are still mapped apart */
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_THRESHOLD, HEAP_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 4 * HEAP_BYTES);
+
+    /* Growing the heap by one block and freeing that leaves it at the top, untouched, for all that follows. */
+    void *block = NULL;
+    size_t size = HEAP_BYTES - 2 * HUGE_PAGE;
+    if (posix_memalign(&block, HUGE_PAGE, size) != 0)
+        return;
+    os_prefer_huge_pages(block, size);
+    free(block);
+#endif
 }
 
 void os_populate(void *start, size_t size)

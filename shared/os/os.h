@@ -26,10 +26,15 @@ void mapping_close(Mapping *mapping);
 /* A free address, aligned for huge pages, as a hint for mmap(); NULL if there is no need or no room. */
 void *os_address_for_huge_pages(size_t size);
 
-/* These three are advice, which a system is free to pass over. */
+/* These are advice, which a system is free to pass over. */
 
 /* Private memory that is yet to be touched should come in huge pages. */
 void os_prefer_huge_pages(void *start, size_t size);
+/*
+ * For a program that ends soon, and would spend a third of its time on page faults: has malloc() use huge pages, and
+ * keep what is freed for reuse. Call it first, before any thread.
+ */
+void os_tune_heap_for_short_run(void);
 /* The range is about to be written, so one call can spare it a fault for each page. */
 void os_populate(void *start, size_t size);
 /* The same, in huge pages if it can be, even for shared memory. The range must be aligned for them. */

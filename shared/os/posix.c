@@ -29,6 +29,10 @@ void os_prefer_huge_pages(void *start, size_t size)
     (void)size;
 }
 
+void os_tune_heap_for_short_run(void)
+{
+}
+
 void os_populate(void *start, size_t size)
 {
     (void)start;
