@@ -1,4 +1,4 @@
-/* Single look-ups, and the method cache in front of the resolver. */
+/* Single look-ups: by handles or by names, first in the reader's cache and then through the resolver. */
 #include "lookup_handles.h"
 #include "prefetch.h"
 #include "reader.h"
@@ -8,51 +8,12 @@ _Static_assert((int)OBJCD_FOUND == STATUS_FOUND && (int)OBJCD_PROVISIONAL == STA
                    (int)OBJCD_NOT_FOUND == STATUS_NOT_FOUND && (int)OBJCD_UNKNOWN == STATUS_UNKNOWN,
                "the public statuses are ours");
 
-/*
- * Inverted, so that an empty entry matches no real handles. The two made-up ones that it does match, all ones, must be
- * a miss: so the status is stored as its difference from that.
- */
-static inline uint64_t cache_key(Receiver receiver, objcd_selector selector)
-{
-    return ~((uint64_t)receiver << 32 | selector);
-}
-
-/* As a byte offset into the cache. */
-static inline size_t cache_home(const objcd_snapshot *snapshot, uint64_t key)
-{
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> 47 & snapshot->cache_mask;
-}
-_Static_assert(CACHE_ENTRIES * sizeof(CacheEntry) == UINT64_C(1) << (64 - 47), "the offset is a hash's top bits");
-
-/* Way 0 is the home itself. */
-static inline CacheEntry *cache_way(const objcd_snapshot *snapshot, size_t home, size_t way)
-{
-    return (CacheEntry *)((char *)snapshot->cache + (home ^ way * sizeof(CacheEntry)));
-}
-
-static inline objcd_imp imp_of_entry(const CacheEntry *entry)
-{
-    return (objcd_imp){entry->address, entry->status ^ OBJCD_NOT_FOUND, entry->flags};
-}
-
-/* The entry of the set that has the key; else an empty one; else the home, whose key will have to go. */
-static inline CacheEntry *cache_search(const objcd_snapshot *snapshot, uint64_t key)
-{
-    size_t home = cache_home(snapshot, key);
-    /* Entries are filled in this order and never emptied one by one, so no key lies beyond an empty one. */
-    for (size_t way = 0; way < CACHE_WAYS; way++) {
-        CacheEntry *entry = cache_way(snapshot, home, way);
-        if (entry->key == key || !entry->key)
-            return entry;
-    }
-    return cache_way(snapshot, home, 0);
-}
-
-static inline objcd_imp cache_fill(objcd_snapshot *snapshot, CacheEntry *entry, uint64_t key, Resolution resolution)
+static inline objcd_imp cache_fill(objcd_snapshot *snapshot, CacheEntry *entry, uint64_t key, uint8_t check,
+                                   Resolution resolution)
 {
     objcd_imp imp = imp_of(&snapshot->world, resolution);
-    if (snapshot->cache_mask && imp.address >> CACHED_ADDRESS_BITS == 0) {
-        *entry = (CacheEntry){key, (uint8_t)(imp.status ^ OBJCD_NOT_FOUND), (uint8_t)imp.flags, imp.address};
+    if (snapshot->cache.mask && imp.address >> CACHED_ADDRESS_BITS == 0) {
+        *entry = (CacheEntry){key, outcome_of(imp), check, imp.address};
         snapshot->reader->cache_is_used = true;
     }
     return imp;
@@ -67,16 +28,22 @@ static Resolution resolve_handles(const Snapshot *world, objcd_class cls, objcd_
 
 __attribute__((noinline)) static objcd_imp look_beyond_home(objcd_snapshot *snapshot, uint64_t key)
 {
-    CacheEntry *entry = cache_search(snapshot, key);
+    CacheEntry *entry = cache_search(&snapshot->cache, key);
     if (entry->key == key)
         return imp_of_entry(entry);
-    return cache_fill(snapshot, entry, key, resolve_handles(&snapshot->world, ~key >> 32, (objcd_selector)~key));
+    /* A made-up class is not cached, since its key could pass for that of a look-up by name. */
+    objcd_class cls = (objcd_class)(key >> 32);
+    if (!receiver_is_valid(&snapshot->world, cls))
+        return (objcd_imp){.status = OBJCD_NOT_FOUND};
+    return cache_fill(snapshot, entry, key, 0, resolve_handles(&snapshot->world, cls, (objcd_selector)key));
 }
 
-objcd_imp objcd_lookup(objcd_snapshot *snapshot, objcd_class cls, objcd_selector selector)
+/* Aligned, a hit is one line of code. */
+__attribute__((aligned(CACHE_LINE))) objcd_imp objcd_lookup(objcd_snapshot *snapshot, objcd_class cls,
+                                                            objcd_selector selector)
 {
     uint64_t key = cache_key(cls, selector);
-    const CacheEntry *home = cache_way(snapshot, cache_home(snapshot, key), 0);
+    const CacheEntry *home = cache_way(&snapshot->cache, cache_home(&snapshot->cache, cache_hash(key)), 0);
     if (__builtin_expect(home->key == key, 1))
         return imp_of_entry(home);
     return look_beyond_home(snapshot, key);
@@ -93,32 +60,89 @@ objcd_selector objcd_selector_find(const objcd_snapshot *snapshot, const char *n
     return selector.ref ? selector.ref : handle_of_system_selector(&snapshot->world, selector.name);
 }
 
-/* The same for what has just been found by name, which needs no checking. */
-__attribute__((noinline, flatten)) static objcd_imp look_beyond_home_named(objcd_snapshot *snapshot, uint64_t key,
-                                                                           Receiver receiver, Ref ref, Bytes name)
+/*
+ * A look-up by name is cached under the hashes of its two names, so that a hit needs neither of the world's tables. Its
+ * key says where the two texts lie, and it is a hit if they match. A class's name is aligned to 4 and a selector to 2,
+ * which leaves room for the side, and for a tag that no Receiver has.
+ */
+enum { TAG_BITS = RECEIVER_SYSTEM | RECEIVER_SYSTEM_CLASS_SIDE, TAG_NAMED = RECEIVER_SYSTEM_CLASS_SIDE };
+
+static inline uint64_t named_hash(const HashedMessage *hashed)
 {
-    CacheEntry *entry = cache_search(snapshot, key);
+    return cache_hash(cache_key(hashed->class_hash, hashed->selector_hash + (uint32_t)hashed->message.side));
+}
+
+static inline uint8_t named_check(uint64_t hash)
+{
+    return (uint8_t)(hash >> 32);
+}
+
+static inline bool entry_has_names(const Snapshot *world, const CacheEntry *entry, uint64_t hash,
+                                   const Message *message)
+{
+    Ref class_name = (Ref)(entry->key >> 32);
+    Ref selector = (Ref)entry->key;
+    if (entry->check != named_check(hash) || (class_name & TAG_BITS) != TAG_NAMED ||
+        (int)(selector & 1) != message->side)
+        return false;
+    return text_at_is(world, class_name - TAG_NAMED, message->class_name) &&
+           text_at_is(world, selector & ~(Ref)1, message->selector);
+}
+
+/* For a class or a selector that only the system has, and for a class that was not given by its stored name. */
+__attribute__((noinline)) static objcd_imp look_up_by_handles(objcd_snapshot *snapshot, Receiver receiver,
+                                                              const Selector *selector)
+{
+    const Snapshot *world = &snapshot->world;
+    uint64_t key = cache_key(receiver, selector->ref ?: handle_of_system_selector(world, selector->name));
+    CacheEntry *entry = cache_search(&snapshot->cache, key);
     if (entry->key == key)
         return imp_of_entry(entry);
-    return cache_fill(snapshot, entry, key, resolve_selector(&snapshot->world, receiver, &(Selector){ref, name}));
+    return cache_fill(snapshot, entry, key, 0, resolve_selector(world, receiver, selector));
+}
+
+__attribute__((noinline, flatten)) static objcd_imp look_beyond_named_home(objcd_snapshot *snapshot,
+                                                                           HashedMessage *hashed)
+{
+    const Snapshot *world = &snapshot->world;
+    const Message *message = &hashed->message;
+    message_probe(world, hashed);
+    prefetch_list(world, hashed->likely_name + CACHE_LINE); /* a class's own methods follow its name */
+
+    uint64_t hash = named_hash(hashed);
+    size_t home = cache_home(&snapshot->cache, hash);
+    CacheEntry *vacancy = cache_way(&snapshot->cache, home, 0);
+    for (size_t way = 1; way < CACHE_WAYS && vacancy->key; way++) {
+        CacheEntry *entry = cache_way(&snapshot->cache, home, way);
+        if (entry_has_names(world, entry, hash, message))
+            return imp_of_entry(entry);
+        if (!entry->key)
+            vacancy = entry;
+    }
+
+    Receiver receiver = message_receiver(world, hashed);
+    __builtin_prefetch(world->base + receiver);
+    Selector selector = {message_selector(world, hashed), message->selector};
+    const Name *name = MAYBE(Name, world, hashed->likely_name);
+    bool is_stored_name = name && name->target && receiver == receiver_of(name->target, message->side);
+    if (!selector.ref || !is_stored_name)
+        return look_up_by_handles(snapshot, receiver, &selector);
+    uint64_t key = cache_key(ref_of(world, name->text) | TAG_NAMED, selector.ref | (Ref)message->side);
+    return cache_fill(snapshot, vacancy, key, named_check(hash), resolve_selector(world, receiver, &selector));
 }
 
 __attribute__((flatten)) objcd_imp objcd_lookup_name(objcd_snapshot *snapshot, objcd_side side, const char *class_name,
                                                      const char *selector)
 {
     const Snapshot *world = &snapshot->world;
-    HashedMessage message =
+    HashedMessage hashed =
         message_hash(world, (Message){side == OBJCD_CLASS, bytes_of(class_name), bytes_of(selector)});
-    message_probe(world, &message);
-    Receiver receiver = message_receiver(world, &message);
-    __builtin_prefetch(world->base + receiver);
-    Ref ref = message_selector(world, &message);
-
-    uint64_t key = cache_key(receiver, ref ? ref : handle_of_system_selector(world, message.message.selector));
-    const CacheEntry *home = cache_way(snapshot, cache_home(snapshot, key), 0);
-    if (home->key == key)
+    message_prefetch_slots(world, &hashed); /* now, since a miss waits longest for these */
+    uint64_t hash = named_hash(&hashed);
+    const CacheEntry *home = cache_way(&snapshot->cache, cache_home(&snapshot->cache, hash), 0);
+    if (entry_has_names(world, home, hash, &hashed.message))
         return imp_of_entry(home);
-    return look_beyond_home_named(snapshot, key, receiver, ref, message.message.selector);
+    return look_beyond_named_home(snapshot, &hashed);
 }
 
 static void describe_system_method(const System *system, SystemMethodId number, objcd_resolution *resolution)

@@ -18,10 +18,8 @@ static void segment_let_go(HeldSegment *segment)
 /* Snapshots that are held keep their answers, but look them up afresh. */
 static void give_cache_to(objcd_reader *reader, const Commit *commit)
 {
-    for (size_t i = 0; i < COUNT_OF(reader->snapshots); i++) {
-        reader->snapshots[i].cache = reader->no_cache;
-        reader->snapshots[i].cache_mask = 0;
-    }
+    for (size_t i = 0; i < COUNT_OF(reader->snapshots); i++)
+        reader->snapshots[i].cache = (MethodCache){reader->no_cache};
     if (reader->cache_is_used)
         memset(reader->cache, 0, sizeof reader->cache);
     reader->cache_is_used = false;
@@ -126,8 +124,7 @@ int objcd_snapshot_take(objcd_reader *reader, objcd_snapshot **snapshot, objcd_e
     taken->world = view_snapshot(&taken->segment->view);
     if (taken->world.commit != reader->cached)
         give_cache_to(reader, taken->world.commit);
-    taken->cache = reader->cache;
-    taken->cache_mask = CACHE_MASK;
+    taken->cache = (MethodCache){reader->cache, CACHE_MASK};
     *snapshot = taken;
     return 0;
 }

@@ -2,23 +2,7 @@
 #pragma once
 
 #include "api.h"
-#include "resolve.h"
-
-enum { CACHED_ADDRESS_BITS = 48 }; /* a client's value that needs more is not cached */
-
-/* Zeroed, it is empty. */
-typedef struct {
-    uint64_t key;
-    uint8_t status, flags;
-    uint64_t address : CACHED_ADDRESS_BITS;
-} CacheEntry;
-
-/*
- * A key has one entry that is its home, so that a hit takes one comparison. If that is taken, it may use the others of
- * the same cache line, which are its set.
- */
-enum { CACHE_ENTRIES = 8192, CACHE_WAYS = 4, CACHE_MASK = (CACHE_ENTRIES - 1) * sizeof(CacheEntry) };
-_Static_assert(CACHE_WAYS * sizeof(CacheEntry) == CACHE_LINE, "a set is a cache line");
+#include "method_cache.h"
 
 /* The live segment, or one that snapshots still hold. */
 typedef struct {
@@ -28,9 +12,7 @@ typedef struct {
 } HeldSegment;
 
 struct objcd_snapshot {
-    /* The reader's cache, or else an empty one: the cache serves only the latest commit that was taken. */
-    CacheEntry *cache;
-    size_t cache_mask; /* of a byte offset; 0 for the empty one */
+    MethodCache cache; /* the reader's serves only the latest commit that was taken */
     Snapshot world;
     objcd_reader *reader;
     HeldSegment *segment; /* NULL while it is in the pool */

@@ -15,15 +15,16 @@ typedef struct {
     Ref likely_selector;
 } HashedMessage;
 
-/* Step 1 hashes the names, and asks for their two table slots. */
 static inline HashedMessage message_hash(const Snapshot *world, Message message)
 {
-    HashedMessage hashed = {message};
-    hashed.class_hash = hash_of_text(world, message.class_name);
-    __builtin_prefetch(table_home(world, &world->commit->gdb_objc_realized_classes, hashed.class_hash));
-    hashed.selector_hash = hash_of_text(world, message.selector);
-    __builtin_prefetch(table_home(world, &world->commit->selectors, hashed.selector_hash));
-    return hashed;
+    return (HashedMessage){message, hash_of_text(world, message.class_name), hash_of_text(world, message.selector)};
+}
+
+/* Step 1 asks for the two names' table slots. */
+static inline void message_prefetch_slots(const Snapshot *world, const HashedMessage *hashed)
+{
+    __builtin_prefetch(table_home(world, &world->commit->gdb_objc_realized_classes, hashed->class_hash));
+    __builtin_prefetch(table_home(world, &world->commit->selectors, hashed->selector_hash));
 }
 
 static inline Ref probe_and_prefetch(const Snapshot *world, const Table *table, uint32_t hash, size_t size)

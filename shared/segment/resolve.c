@@ -32,15 +32,6 @@ static Ref newest_override(const Snapshot *snapshot, const Side *side, Ref selec
     return bucket ? chain_head(snapshot, &bucket->head) : 0;
 }
 
-/* A typical list's Methods come in with its selectors, and both while the categories are searched. */
-static inline void prefetch_list(const Snapshot *snapshot, Ref list)
-{
-    enum { TYPICAL_LIST = 5 * CACHE_LINE };
-#pragma GCC unroll 5
-    for (size_t offset = 0; offset < TYPICAL_LIST; offset += CACHE_LINE)
-        __builtin_prefetch(snapshot->base + list + offset);
-}
-
 Definition side_find(const Snapshot *snapshot, const Side *side, Ref selector)
 {
     prefetch_list(snapshot, side->methods);

@@ -54,6 +54,15 @@ enum { RESOLVE_GROUP = 32, CACHE_LINE = 64 };
 /* The same for up to RESOLVE_GROUP messages; in a large world, several times as fast. */
 void resolve_group(const Snapshot *world, const Message *messages, size_t count, Resolution *resolutions);
 
+/* A typical list's Methods come in with its selectors, and both while other loads are waited for. */
+static inline void prefetch_list(const Snapshot *snapshot, Ref list)
+{
+    enum { TYPICAL_LIST = 5 * CACHE_LINE };
+#pragma GCC unroll 5
+    for (size_t offset = 0; offset < TYPICAL_LIST; offset += CACHE_LINE)
+        __builtin_prefetch(snapshot->base + list + offset);
+}
+
 /* The winner among a side's own lists, as getMethodNoSuper_nolock. */
 Definition side_find(const Snapshot *snapshot, const Side *side, Ref selector);
 /* The first entry for the selector at or after `from`. */

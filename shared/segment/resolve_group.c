@@ -42,8 +42,10 @@ __attribute__((flatten)) void resolve_group(const Snapshot *world, const Message
 {
     Search searches[RESOLVE_GROUP];
     Search *const end = searches + count;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         searches[i].message = message_hash(world, messages[i]);
+        message_prefetch_slots(world, &searches[i].message);
+    }
     for (Search *search = searches; search < end; search++)
         message_probe(world, &search->message);
     for (Search *search = searches; search < end; search++) {

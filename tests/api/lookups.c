@@ -82,6 +82,8 @@ START_TEST(a_stale_or_made_up_handle_finds_nothing)
         if (objcd_lookup(snapshot, leaf, handle).status == OBJCD_FOUND)
             ck_assert(handle == selector || handle == objcd_selector_find(snapshot, "root") || handle % 2);
     }
+    /* Nor has any of them left an entry in the cache that a look-up by name would take for its own. */
+    check_same(objcd_lookup_name(snapshot, OBJCD_INSTANCE, "Leaf", "leaf"), resolved(snapshot, "-[Leaf leaf]").imp);
     objcd_reader_close(reader);
 }
 END_TEST
