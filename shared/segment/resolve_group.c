@@ -7,6 +7,15 @@ typedef struct {
     Ref selector;
 } Search;
 
+/* Those of its categories are in one index for the whole world. */
+static inline void prefetch_methods(const Snapshot *world, const Side *side, Ref selector)
+{
+    __builtin_prefetch(world->base + side->methods);
+    __builtin_prefetch(world->base + side->methods + CACHE_LINE);
+    if (stamp_is_set(world, &side->overridden))
+        __builtin_prefetch(table_home(world, &world->commit->overrides, hash_of_pair(world, ref_of(world, side), selector)));
+}
+
 /* Moves past a side that cannot matter, or else asks for its methods. Returns whether it moved. */
 static inline bool skip_side(const Snapshot *world, Search *search)
 {
@@ -14,8 +23,7 @@ static inline bool skip_side(const Snapshot *world, Search *search)
         return false;
     const Side *side = AT(Side, world, search->start);
     if (side->flags || side_may_have(side, search->selector)) {
-        __builtin_prefetch(world->base + side->methods);
-        __builtin_prefetch(world->base + side->methods + CACHE_LINE);
+        prefetch_methods(world, side, search->selector);
         return false;
     }
     search->start = side->next;
