@@ -12,19 +12,12 @@ A test fails if a program prints a sanitizer report, or if its daemon does not e
 """
 
 import contextlib
-import signal
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 import harness  # noqa: E402
-
-
-def pytest_configure(config):
-    """A shell makes a background job ignore SIGINT. Our programs would inherit that, and no test could interrupt them."""
-    if not hasattr(config, "workerinput"):
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
