@@ -13,7 +13,8 @@ static inline void prefetch_methods(const Snapshot *world, const Side *side, Ref
     __builtin_prefetch(world->base + side->methods);
     __builtin_prefetch(world->base + side->methods + CACHE_LINE);
     if (stamp_is_set(world, &side->overridden))
-        __builtin_prefetch(table_home(world, &world->commit->overrides, hash_of_pair(world, ref_of(world, side), selector)));
+        __builtin_prefetch(
+            table_home(world, &world->commit->overrides, hash_of_pair(world, ref_of(world, side), selector)));
 }
 
 /* Moves past a side that cannot matter, or else asks for its methods. Returns whether it moved. */
