@@ -146,6 +146,8 @@ static void search_system(Search *search)
         SYSTEM_EACH(member, body.members)
         {
             SystemMethodId id = system_member(system, member);
+            if (!id)
+                continue;
             SystemMethodInfo method = system_method(system, id);
             bool is_exact = id >= exact.first && id < exact.end;
             if (side_matches(pattern, method.side) && (is_exact || matches(pattern->selector, method.selector)))
@@ -229,6 +231,7 @@ static Value row_of_system_method(Arena *arena, const Snapshot *world, const Mat
 
 static void emit_match(Query *query, const Match *match)
 {
+    assert(match->system_method || match->definition.list);
     if (match->system_method)
         query_emit(query, row_of_system_method(query->scratch, query->world, match));
     else

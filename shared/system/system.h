@@ -180,6 +180,7 @@ typedef struct {
 } SystemIvarInfo;
 
 SystemBodyInfo system_body(const System *system, SystemBodyId body);
+/* 0 where a damaged file names no method. */
 SystemMethodId system_member(const System *system, uint32_t number);
 SystemPropertyInfo system_property(const System *system, uint32_t number);
 SystemIvarInfo system_ivar(const System *system, uint32_t number);

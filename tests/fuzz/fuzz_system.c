@@ -64,13 +64,14 @@ static void ask_about_class(Run *run, SystemClassId number)
 
     const char *line =
         arena_printf(arena, "-[%s %s]: unrecognized selector sent to instance 0x1", cls.name, method.selector);
+    const char *pattern = number % 2 ? arena_printf(arena, "-[%s *]", cls.name) : method.selector;
     Value address = value_number(method.address);
     /* clang-format off */
     ask_everything(run, MAP_OF(
         {"world", value_text("default")},
         {"table", value_text(number % 2 ? "methods" : "ivars")},
         {"class", value_text(cls.name)},
-        {"pattern", value_text(method.selector)},
+        {"pattern", value_text(pattern)},
         {"words", value_texts(arena, &method.selector, 1)},
         {"line", value_text(line)},
         {"image", value_text(system_library(&world->system, cls.library).name)},
