@@ -10,6 +10,7 @@
 #include "swift_names.h"
 #include "world_system.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 
 enum { EITHER_SIDE = -1 };
